@@ -1,0 +1,45 @@
+package cluster
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// LaunchEnv is the environment variable that makes a program an executor. It holds a [Launch] as JSON.
+const LaunchEnv = "HIBANA_EXECUTOR"
+
+// Launch is what a manager tells an executor process. Settings come from the driver when it registers.
+type Launch struct {
+	ID     task.ExecutorID
+	Driver string
+	// Host is the address to listen on and the name that tasks' preferred locations are matched against.
+	Host    string
+	Cores   int
+	KeyFile string
+	// Scratch is a folder that the manager removes once the executor is gone.
+	Scratch string
+	// Lifeline is set when standard input is a pipe from the parent: the executor exits when it closes.
+	Lifeline bool
+}
+
+// Encode returns the value for [LaunchEnv].
+func (l Launch) Encode() string {
+	encoded, _ := json.Marshal(l) // strings, numbers and bools cannot fail
+	return string(encoded)
+}
+
+// LaunchFromEnv returns this process's instructions, or nil if it was not started as an executor.
+func LaunchFromEnv() (*Launch, error) {
+	encoded := os.Getenv(LaunchEnv)
+	if encoded == "" {
+		return nil, nil
+	}
+	l := new(Launch)
+	if err := json.Unmarshal([]byte(encoded), l); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", LaunchEnv, err)
+	}
+	return l, nil
+}

@@ -1,0 +1,78 @@
+// Package cluster says where executors come from. Hibana schedules tasks itself; a cluster
+// manager only starts and stops processes.
+package cluster
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// Manager starts the executors of one application.
+type Manager interface {
+	// Request sets how many executors the application wants in all. The manager replaces those
+	// that exit, and stops none when the number falls.
+	Request(ctx context.Context, d Demand) error
+	// Release stops an executor. It is replaced only if the demand is then unmet.
+	Release(ctx context.Context, id task.ExecutorID) error
+	// Events is closed by Close.
+	Events() <-chan Event
+	// Close stops every executor and reports how the application ended: nil for success.
+	Close(outcome error) error
+}
+
+// Demand is what an application wants.
+type Demand struct {
+	// Executors is the number wanted, or [Unlimited].
+	Executors int
+	// Hosts counts the waiting tasks that prefer each host.
+	Hosts map[string]int
+}
+
+// Unlimited asks for as many executors as the cluster and the application's settings allow.
+const Unlimited = -1
+
+// Application is what a manager needs to start executors.
+type Application struct {
+	ID, Name string
+	// Binary is the driver's own executable, and Args its arguments: executors run the same.
+	Binary string
+	Args   []string
+	// Driver is the host:port that executors register at.
+	Driver string
+	// Key authenticates the application's processes to each other. It reaches an executor as a private file.
+	Key []byte
+	// Cores and Memory are for each executor. Zero cores leaves the choice to the manager.
+	Cores    int
+	Memory   int64
+	UIURL    string
+	Settings conf.Values
+	Log      *slog.Logger
+}
+
+// Event is one of [Started], [Exited] and [Failed].
+type Event interface{ event() }
+
+// Started reports a process that will now register with the driver.
+type Started struct {
+	Executor task.ExecutorID
+	Host     string
+	Cores    int
+}
+
+// Exited reports a process that is gone.
+type Exited struct {
+	Executor task.ExecutorID
+	Reason   string
+	// Blameless is set when the application did not cause the exit: a release, preemption or a lost machine.
+	Blameless bool
+}
+
+// Failed reports that no more executors will come.
+type Failed struct{ Err error }
+
+func (Started) event() {}
+func (Exited) event()  {}
+func (Failed) event()  {}

@@ -1,0 +1,91 @@
+package conf
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Environment variables through which `hibana submit`, or a user, configures a program.
+const (
+	MasterEnv   = "HIBANA_MASTER"
+	SettingsEnv = "HIBANA_CONF" // a JSON object of settings
+)
+
+// openPrefixes hold names that other software defines, so they cannot be checked.
+var openPrefixes = []string{"spark.hadoop.", "spark.executorEnv."}
+
+// Values is a checked, immutable set of settings. The zero value holds only defaults.
+type Values struct{ given map[string]string }
+
+// Parse checks and merges layers of settings, later layers winning.
+func Parse(layers ...map[string]string) (Values, error) {
+	given := map[string]string{}
+	for _, layer := range layers {
+		maps.Copy(given, layer)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if slices.ContainsFunc(openPrefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
+			continue
+		}
+		info, ok := declared[name]
+		if !ok {
+			return Values{}, fmt.Errorf("unknown setting %q; did you mean %q?", name, nearest(name))
+		}
+		given[name] = strings.TrimSpace(given[name])
+		if err := info.check(given[name]); err != nil {
+			return Values{}, fmt.Errorf("setting %s=%q: %w", name, given[name], err)
+		}
+	}
+	return Values{given}, nil
+}
+
+// FromEnv returns the unchecked layer of settings that the environment holds.
+func FromEnv() (map[string]string, error) {
+	layer := map[string]string{}
+	if encoded := os.Getenv(SettingsEnv); encoded != "" {
+		if err := json.Unmarshal([]byte(encoded), &layer); err != nil {
+			return nil, fmt.Errorf("%s must be a JSON object of strings: %w", SettingsEnv, err)
+		}
+	}
+	if master := os.Getenv(MasterEnv); master != "" && layer[Master.Name] == "" {
+		layer[Master.Name] = master
+	}
+	return layer, nil
+}
+
+// Lookup returns a setting as given, or its default if it has a fixed one.
+func (v Values) Lookup(name string) (string, bool) {
+	if s, ok := v.given[name]; ok {
+		return s, true
+	}
+	fallback := declared[name].Default
+	return fallback, fallback != ""
+}
+
+// Given returns a copy of what the user set.
+func (v Values) Given() map[string]string { return maps.Clone(v.given) }
+
+// WithPrefix returns the settings whose names start with prefix, without it.
+func (v Values) WithPrefix(prefix string) map[string]string {
+	found := map[string]string{}
+	for name, value := range v.given {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			found[rest] = value
+		}
+	}
+	return found
+}
+
+func nearest(name string) string {
+	bare := func(s string) string {
+		return strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(s), "spark."), "hibana.")
+	}
+	distance := func(i Info) int { return levenshtein.ComputeDistance(bare(name), bare(i.Name)) }
+	return slices.MinFunc(All(), func(a, b Info) int { return distance(a) - distance(b) }).Name
+}
