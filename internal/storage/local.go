@@ -1,0 +1,121 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Local is the machine's own file system. It follows symbolic links.
+type Local struct{}
+
+// Stat implements [FS].
+func (Local) Stat(_ context.Context, name string) (Info, error) { return statLocal(osName(name)) }
+
+func statLocal(name string) (Info, error) {
+	stat, err := os.Stat(name)
+	if err != nil {
+		return Info{}, err
+	}
+	info := Info{Name: stat.Name()}
+	switch {
+	case stat.IsDir():
+		info.Kind = Folder
+	case !stat.Mode().IsRegular(), stat.Size() == 0 && hasContent(name):
+		info.Kind = Stream
+	default:
+		info.Size = stat.Size()
+	}
+	return info, nil
+}
+
+// hasContent finds out files like those of /proc, which claim to be empty.
+func hasContent(name string) bool {
+	f, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	if n, _ := f.Read(make([]byte, 1)); n == 0 {
+		return false
+	}
+	stat, err := f.Stat()
+	return err == nil && stat.Size() == 0
+}
+
+// List implements [FS].
+func (Local) List(ctx context.Context, dir string) ([]Info, error) {
+	dir = osName(dir)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	infos := make([]Info, 0, len(entries))
+	for _, entry := range entries {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		info, err := statLocal(filepath.Join(dir, entry.Name()))
+		switch {
+		case err == nil:
+			infos = append(infos, info)
+		case entry.Type()&fs.ModeSymlink != 0: // a broken link is an error only if someone wants it
+			infos = append(infos, Info{Name: entry.Name(), Kind: Stream})
+		case !errors.Is(err, fs.ErrNotExist):
+			return nil, err
+		}
+	}
+	return infos, nil
+}
+
+// Open implements [FS].
+func (Local) Open(_ context.Context, name string) (Reader, error) {
+	f, err := os.Open(osName(name))
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Create implements [FS].
+func (Local) Create(_ context.Context, name string) (io.WriteCloser, error) {
+	name = osName(name)
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return nil, err
+	}
+	f, err := os.Create(name)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Mkdir implements [FS].
+func (Local) Mkdir(_ context.Context, name string) error { return os.MkdirAll(osName(name), 0o777) }
+
+// Rename implements [FS].
+func (Local) Rename(_ context.Context, from, to string) error {
+	return os.Rename(osName(from), osName(to))
+}
+
+// Remove implements [FS].
+func (Local) Remove(_ context.Context, name string) error { return os.RemoveAll(osName(name)) }
+
+// Exchange implements [Exchanger]. A link to the folder stays one, and the folder keeps its permissions.
+func (Local) Exchange(_ context.Context, folder, replacement string) error {
+	folder, err := filepath.EvalSymlinks(osName(folder))
+	if err != nil {
+		return err
+	}
+	stat, err := os.Stat(folder)
+	if err != nil {
+		return err
+	}
+	if err := os.Chmod(osName(replacement), stat.Mode()); err != nil {
+		return err
+	}
+	return exchange(folder, osName(replacement))
+}
