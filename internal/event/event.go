@@ -1,0 +1,61 @@
+// Package event is what a driver tells the world about its application. The progress bars, the
+// web UI and the event log all read this one stream.
+//
+// The JSON names are the event log's format: add to them, but never rename or reuse one.
+package event
+
+import "time"
+
+// Event is a pointer to one of this package's event structs. Nobody changes it once it is emitted,
+// so listeners may keep it.
+type Event interface {
+	// Kind is the event's name in the event log.
+	Kind() string
+}
+
+// Listener hears every event, in order, on the driver's loop. Handle must be quick.
+type Listener interface {
+	Handle(at time.Time, e Event)
+}
+
+// Bus is the listeners of one application. Where events are frequent or costly to build, check
+// [Bus.Active] first.
+type Bus []Listener
+
+// Active reports whether anyone listens.
+func (b Bus) Active() bool { return len(b) > 0 }
+
+// Emit hands e to every listener. Calls must not overlap.
+func (b Bus) Emit(e Event) {
+	if !b.Active() {
+		return
+	}
+	now := time.Now()
+	for _, l := range b {
+		l.Handle(now, e)
+	}
+}
+
+// Failure is an error as text.
+type Failure struct {
+	Message string `json:"message"`
+	// Stack is the user's stack, if their code panicked.
+	Stack string `json:"stack,omitzero"`
+}
+
+// Outcome says how an application, job, stage attempt or task ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	// Killed is work that was cancelled, or that another attempt finished first.
+	Killed Outcome = "killed"
+)
+
+// Site is a place in the user's program.
+type Site struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}

@@ -1,0 +1,106 @@
+package event
+
+import "github.com/hibana-go/hibana/internal/task"
+
+// JobStart reports an action, or a job that an action needs first, such as the sample for a sort.
+type JobStart struct {
+	Job task.JobID `json:"job"`
+	// Action is the method that the user called, such as "Collect".
+	Action      string `json:"action"`
+	Site        Site   `json:"site,omitzero"`
+	Description string `json:"description,omitzero"`
+	Pool        string `json:"pool,omitzero"`
+	// Stages are those that the job expects to run, if it knows yet. Each is shown as pending until it is submitted.
+	Stages []Stage `json:"stages,omitzero"`
+}
+
+// JobEnd reports the end of a job.
+type JobEnd struct {
+	Job     task.JobID `json:"job"`
+	Outcome Outcome    `json:"outcome"`
+	Failure *Failure   `json:"failure,omitzero"`
+}
+
+// StageSubmitted reports an attempt at a stage, before the first of its tasks starts.
+type StageSubmitted struct {
+	Job   task.JobID `json:"job"`
+	Stage Stage      `json:"stage"`
+	// Attempt counts from 0.
+	Attempt int `json:"attempt"`
+	// Tasks is the number of partitions that this attempt must compute.
+	Tasks int `json:"tasks"`
+}
+
+// StageSkipped reports a stage whose output a job found ready.
+type StageSkipped struct {
+	Job   task.JobID `json:"job"`
+	Stage Stage      `json:"stage"`
+}
+
+// StageEnd reports the end of an attempt at a stage. Tasks that it killed may end after it.
+type StageEnd struct {
+	Stage   task.StageID `json:"stage"`
+	Attempt int          `json:"attempt"`
+	Outcome Outcome      `json:"outcome"`
+	Failure *Failure     `json:"failure,omitzero"`
+	// Accumulators are those that the stage added to, with their totals for the application so far.
+	Accumulators []Accumulator `json:"accumulators,omitzero"`
+}
+
+// Accumulator is the value of an accumulator, as text.
+type Accumulator struct {
+	ID    task.AccumulatorID `json:"id"`
+	Name  string             `json:"name"`
+	Value string             `json:"value"`
+}
+
+// Stage describes the code that a stage's tasks run.
+type Stage struct {
+	ID task.StageID `json:"id"`
+	// Writes is the shuffle that the stage fills, or zero if it delivers a job's result.
+	Writes task.ShuffleID `json:"writes,omitzero"`
+	// RDDs has the RDD that the stage computes first, then its ancestors up to shuffles and checkpoints.
+	RDDs []RDD `json:"rdds"`
+}
+
+// RDD is a node of a stage's graph.
+type RDD struct {
+	ID task.RDDID `json:"id"`
+	// Operation is the method that built it, such as "ReduceByKey".
+	Operation string `json:"operation"`
+	// Name comes from Named, or is a source's path.
+	Name       string `json:"name,omitzero"`
+	Site       Site   `json:"site,omitzero"`
+	Partitions int    `json:"partitions"`
+	Level      Level  `json:"level,omitzero"`
+	// Checkpointed is set once the RDD is read from its checkpoint.
+	Checkpointed bool `json:"checkpointed,omitzero"`
+	// Parents are the RDDs that it reads within the stage, and Reads the shuffles that it reads.
+	Parents []task.RDDID     `json:"parents,omitzero"`
+	Reads   []task.ShuffleID `json:"reads,omitzero"`
+	Notes   []Note           `json:"notes,omitzero"`
+}
+
+// Level is where a persisted RDD is kept, by Spark's names. It is empty for other RDDs.
+type Level string
+
+// The storage levels.
+const (
+	MemoryOnly    Level = "MEMORY_ONLY"
+	MemoryAndDisk Level = "MEMORY_AND_DISK"
+	DiskOnly      Level = "DISK_ONLY"
+)
+
+// Note is a fact about an RDD that may explain a slow stage.
+type Note struct {
+	Kind      NoteKind `json:"kind"`
+	Partition int      `json:"partition"`
+	Path      string   `json:"path,omitzero"`
+	Bytes     int64    `json:"bytes,omitzero"`
+}
+
+// NoteKind says what a [Note] is about.
+type NoteKind string
+
+// Unsplittable notes a file larger than a split that one task must read whole, such as a gzip file.
+const Unsplittable NoteKind = "unsplittable"
