@@ -1,0 +1,4 @@
+.PHONY: settings
+
+settings: ## Rewrite docs/settings.md from internal/conf
+	go test ./internal/conf -run TestManualIsCurrent -update
