@@ -1,0 +1,54 @@
+// Package managers picks the cluster manager that a master URL names.
+package managers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+
+	"github.com/hibana-go/hibana/internal/cluster"
+	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/rpc"
+)
+
+// Open registers an application. No executor starts before the first [cluster.Manager.Request].
+// The manager outlives ctx.
+func Open(ctx context.Context, master cluster.Master, app cluster.Application) (cluster.Manager, error) {
+	switch master.Kind {
+	default:
+		return nil, errors.New("this master has no cluster manager")
+	}
+}
+
+// Listen opens the driver's port, and returns it with the host:port for [cluster.Application.Driver].
+func Listen(master cluster.Master, settings conf.Values, key rpc.Key, log *slog.Logger) (*rpc.Server, string, error) {
+	host, bind := conf.DriverHost.Get(settings), conf.DriverBindAddress.Get(settings)
+	if host == "" && bind == "" {
+		var err error
+		if host, err = driverHost(master, settings); err != nil {
+			return nil, "", fmt.Errorf("finding a route to the master: %w", err)
+		}
+	}
+	server, err := rpc.Listen(key, cmp.Or(bind, host), conf.DriverPort.Get(settings), log)
+	if err != nil {
+		return nil, "", fmt.Errorf("opening the driver's port (see %s and %s): %w", conf.DriverHost.Name, conf.DriverPort.Name, err)
+	}
+	if host == "" {
+		return server, server.Address(), nil
+	}
+	return server, net.JoinHostPort(host, strconv.Itoa(server.Port())), nil
+}
+
+// driverHost leaves loopback only for a master that is elsewhere.
+func driverHost(master cluster.Master, _ conf.Values) (string, error) {
+	switch master.Kind {
+	case cluster.Standalone:
+		return rpc.HostToward(master.Addresses...)
+	default:
+		return rpc.Loopback, nil
+	}
+}
