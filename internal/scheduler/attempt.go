@@ -1,0 +1,176 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// attempt is a task in flight.
+type attempt struct {
+	Task
+	stage    *stage
+	executor *executor
+	pool     *pool
+	started  time.Time
+	epoch    int   // the executor's, at the start
+	killed   error // once set, the attempt holds a core but is no longer part of its stage
+}
+
+// Success is what a task that succeeded left on its executor.
+type Success struct {
+	// Output is a map task's. The scheduler fills in its Executor and Attempt.
+	Output task.MapOutput
+	// Blocks are the cached blocks that the task stored.
+	Blocks []task.BlockID
+}
+
+// TaskSucceeded reports whether the attempt's work is accepted. If so, and it is a result task, the
+// next Decide delivers it; if not, its result and accumulator updates must be dropped.
+func (s *Scheduler) TaskSucceeded(now time.Time, id task.ID, left Success) bool {
+	s.now = now
+	a := s.attempts[id]
+	if a == nil {
+		return false
+	}
+	s.vacate(a)
+	st := a.stage
+	left.Output.Executor, left.Output.Attempt = a.Executor, a.ID
+	if !errors.Is(a.killed, errInputChanged) {
+		for _, b := range left.Blocks {
+			s.BlockAdded(a.Executor, b)
+		}
+	}
+	if a.killed == nil && st.output != nil && a.epoch != a.executor.epoch {
+		a.killed = errSuspect
+		s.enqueue(st, a.Index)
+	}
+	if a.killed != nil {
+		s.decide(TaskEnded{Task: a.Task, Err: a.killed, Killed: true})
+		if st.output != nil {
+			s.decide(RemoveOutput{Shuffle: st.Shuffle, Map: a.Partition, Output: left.Output})
+		}
+		return false
+	}
+
+	s.decide(TaskEnded{Task: a.Task})
+	s.killTask(st, a.Index, errOutrun)
+	st.tasks[a.Index].done = true
+	st.remaining--
+	if s.cfg.Speculation.Enabled {
+		st.stragglers.durations = append(st.stragglers.durations, now.Sub(a.started))
+	}
+	if st.output != nil {
+		s.addOutput(st.output, a.Partition, a.executor, left.Output)
+	} else {
+		s.decide(Deliver{Job: st.Job, Index: a.Index, Partition: a.Partition, Task: a.ID})
+	}
+	if st.remaining == 0 {
+		s.finish(st)
+	}
+	return true
+}
+
+// TaskFailed reports a task's error. A [*task.FetchError] is blamed on the map output, a
+// [task.Permanent] error is not retried, and [ErrKilled] is not counted.
+func (s *Scheduler) TaskFailed(now time.Time, id task.ID, err error) {
+	s.now = now
+	if a := s.attempts[id]; a != nil {
+		s.fail(a, err, errors.Is(err, ErrKilled))
+	}
+}
+
+func (s *Scheduler) fail(a *attempt, err error, blameless bool) {
+	s.vacate(a)
+	if a.killed != nil {
+		s.decide(TaskEnded{Task: a.Task, Err: a.killed, Killed: true})
+		return
+	}
+	s.decide(TaskEnded{Task: a.Task, Err: err, Killed: blameless})
+	st := a.stage
+	s.enqueue(st, a.Index)
+	if blameless {
+		return
+	}
+	if fetch, ok := errors.AsType[*task.FetchError](err); ok {
+		if dep, ok := st.Dataset.findShuffle(fetch.Shuffle); ok {
+			s.fetchFailed(a, dep, fetch)
+			return
+		}
+	}
+	t := &st.tasks[a.Index]
+	if t.failures++; t.failures >= s.cfg.MaxTaskFailures || task.IsPermanent(err) {
+		s.abort(st, a.Index, a.Attempt, err)
+		return
+	}
+	s.noteFailure(a, err)
+}
+
+// fetchFailed distrusts all map output on the executor that could not be read, and counts against
+// the reading stage rather than its task.
+func (s *Scheduler) fetchFailed(a *attempt, dep ShuffleDep, fetch *task.FetchError) {
+	st, sh := a.stage, s.shuffles[dep.ID]
+	expected := slices.Contains(st.inputs, sh)
+	if !expected {
+		// The task found a cached block gone, and fell back on the shuffle behind it.
+		add(&st.uncovered, dep)
+	}
+	s.replan(st.jobs...)
+
+	// A report on output that is already known to be lost or replaced is no news.
+	counts := expected && sh.complete() && a.StageAttempt == st.attempts-1
+	if sh != nil && sh.has(fetch.Map, fetch.Output) {
+		counts = true
+		source := s.executors[fetch.Output.Executor]
+		s.loseOutputs(source)
+		if s.cfg.Exclusion.Enabled && s.cfg.Exclusion.OnFetchFailure {
+			s.excludeExecutor(source)
+		}
+	}
+	if !counts || !st.isRunning {
+		return
+	}
+	s.endAttempt(st, fetch)
+	if st.fetchFailures++; st.fetchFailures >= s.cfg.MaxStageAttempts {
+		s.abort(st, a.Index, a.Attempt, fmt.Errorf(
+			"%d attempts at the stage could not read its input (spark.stage.maxConsecutiveAttempts): %w", st.fetchFailures, fetch))
+	}
+}
+
+// vacate frees the core of an attempt that has ended.
+func (s *Scheduler) vacate(a *attempt) {
+	delete(s.attempts, a.ID)
+	a.pool.running--
+	e := a.executor
+	if len(e.running) == e.cores {
+		s.free = append(s.free, e)
+	}
+	remove(&e.running, a)
+	if a.killed == nil {
+		a.detach()
+	}
+}
+
+func (a *attempt) detach() {
+	remove(&a.stage.tasks[a.Index].running, a)
+	if a.Locality == Anywhere {
+		a.stage.queue.far = max(a.stage.queue.far-1, 0)
+	}
+}
+
+func (s *Scheduler) killTask(st *stage, index int, why error) {
+	for _, a := range take(&st.tasks[index].running) {
+		a.detach()
+		a.killed = why
+		s.decide(Kill{Task: a.Task, Reason: why})
+	}
+}
+
+func (s *Scheduler) killTasks(st *stage, why error) {
+	for i := range st.tasks {
+		s.killTask(st, i, why)
+	}
+}

@@ -1,0 +1,99 @@
+package scheduler
+
+import "slices"
+
+// product is something that tasks leave behind: a shuffle, a cached RDD or a job's result. Products
+// are linked to those they were computed from, so that when a shuffle comes out differently the
+// second time, nothing mixes its two versions.
+type product struct {
+	sources, consumers []*product
+
+	// One of these is set.
+	shuffle *shuffle
+	cache   *cache
+	result  *stage
+}
+
+func (p *product) derivesFrom(source *product) {
+	if add(&p.sources, source) {
+		source.consumers = append(source.consumers, p)
+	}
+}
+
+// isDeadEnd reports whether p is an unpersisted RDD that no longer connects two other products.
+func (p *product) isDeadEnd() bool {
+	return p.cache != nil && p.cache.unpersisted && (len(p.sources) == 0 || len(p.consumers) == 0)
+}
+
+// unlink takes p out of the graph, along with any dead ends that this leaves.
+func (p *product) unlink() {
+	for stack := []*product{p}; len(stack) > 0; {
+		p := pop(&stack)
+		for _, source := range p.sources {
+			remove(&source.consumers, p)
+		}
+		for _, consumer := range p.consumers {
+			remove(&consumer.sources, p)
+		}
+		for _, neighbour := range slices.Concat(take(&p.sources), take(&p.consumers)) {
+			if neighbour.isDeadEnd() {
+				stack = append(stack, neighbour)
+			}
+		}
+	}
+}
+
+// discardDerived throws away everything computed from the old contents of changed.
+func (s *Scheduler) discardDerived(changed *product) {
+	var results []*stage
+	derived := []*product{changed}
+	seen := map[*product]bool{}
+	for i := 0; i < len(derived); i++ {
+		p := derived[i]
+		for _, consumer := range p.consumers {
+			switch {
+			case consumer.result == nil && !seen[consumer]:
+				seen[consumer] = true
+				derived = append(derived, consumer)
+			case consumer.result != nil && (p == changed || p.cache != nil):
+				// A result behind a later shuffle is spared for now: that may come out the same.
+				add(&results, consumer.result)
+			}
+		}
+	}
+	derived = derived[1:]
+
+	// Tasks are killed first, so that none stores a block after its RDD's are removed.
+	for _, st := range results {
+		s.restart(st)
+	}
+	for _, p := range derived {
+		if p.shuffle != nil && p.shuffle.writer != nil {
+			s.restart(p.shuffle.writer)
+		}
+	}
+	for _, a := range s.attempts {
+		if a.killed != nil {
+			a.killed = errInputChanged // it may have stored stale blocks before an earlier kill
+		}
+	}
+	for _, p := range derived {
+		if p.shuffle != nil {
+			s.removeOutputs(p.shuffle)
+		} else if !p.cache.unpersisted {
+			s.forgetBlocks(p.cache)
+			s.decide(RemoveBlocks{RDD: p.cache.id})
+		}
+	}
+	for _, st := range results {
+		if i := slices.IndexFunc(st.tasks, func(t taskState) bool { return t.done }); i >= 0 {
+			s.abort(st, i, st.launches[i]-1, ErrChanged)
+		}
+	}
+}
+
+func (s *Scheduler) restart(st *stage) {
+	s.endAttempt(st, errInputChanged)
+	s.killTasks(st, errInputChanged)
+	s.replan(st.jobs...)
+}

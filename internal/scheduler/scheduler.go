@@ -1,0 +1,108 @@
+// Package scheduler cuts jobs into stages and tasks, places the tasks, and recovers from failures.
+//
+// A [Scheduler] is a state machine with no I/O, goroutine or clock, and is not safe for concurrent
+// use. Its owner reports events by calling methods, then carries out what [Scheduler.Decide] returns:
+//
+//	for {
+//		// Wait for events, or until s.NextTick(), and report them: s.Submit, s.TaskSucceeded, ...
+//		for _, d := range s.Decide(time.Now()) {
+//			switch d := d.(type) {
+//			case scheduler.Launch:
+//				...
+//			}
+//		}
+//	}
+//
+// The same events always give the same decisions. Events about jobs, tasks and executors that
+// have ended are ignored.
+package scheduler
+
+import (
+	"container/list"
+	"time"
+
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// Scheduler holds the state of one application.
+type Scheduler struct {
+	cfg Config
+	now time.Time
+	due time.Time
+
+	decisions, spare []Decision
+
+	jobs      map[task.JobID]*job
+	pools     map[string]*pool
+	unplanned []*job   // jobs whose stages must be worked out, or worked out again
+	unblocked []*stage // waiting stages whose inputs may now be complete
+	running   []*stage
+	attempts  map[task.ID]*attempt
+
+	executors map[task.ExecutorID]*executor
+	hosts     map[string]int // live executors on each host
+	free      []*executor    // executors with a core to spare
+	turn      int            // index in free of the executor to be offered work next
+	excluded  applicationExclusions
+
+	shuffles  map[task.ShuffleID]*shuffle
+	idle      list.List // of *shuffle that no stage reads, oldest first
+	idleBytes int64
+	released  []*shuffle
+	caches    map[task.RDDID]*cache
+
+	submitted int // jobs so far
+	lastStage task.StageID
+	lastTask  task.ID
+}
+
+// New returns a scheduler with no jobs and no executors.
+func New(cfg Config) *Scheduler {
+	return &Scheduler{
+		cfg:       cfg,
+		jobs:      map[task.JobID]*job{},
+		pools:     map[string]*pool{},
+		attempts:  map[task.ID]*attempt{},
+		executors: map[task.ExecutorID]*executor{},
+		hosts:     map[string]int{},
+		shuffles:  map[task.ShuffleID]*shuffle{},
+		caches:    map[task.RDDID]*cache{},
+	}
+}
+
+// Decide returns what follows from the events since its last call and from the passing of time, to
+// be carried out in order. The slice is valid until the next call; events may be reported meanwhile.
+func (s *Scheduler) Decide(now time.Time) []Decision {
+	s.now, s.due = now, time.Time{}
+	s.expireExclusions()
+	s.planJobs()
+	s.startStages()
+	s.abortUnschedulable()
+	s.findStragglers()
+	s.launchTasks()
+	s.removeShuffles()
+
+	decided := s.decisions
+	clear(s.spare)
+	s.decisions, s.spare = s.spare[:0], decided
+	if len(s.jobs) == 0 {
+		s.spare = nil // or it would keep the last job's datasets alive
+	}
+	return decided
+}
+
+// NextTick returns when Decide must be called even if nothing happens. It reports false if never.
+func (s *Scheduler) NextTick() (time.Time, bool) { return s.due, !s.due.IsZero() }
+
+func (s *Scheduler) decide(d Decision) { s.decisions = append(s.decisions, d) }
+
+// reached reports whether t has come, and asks for a tick at t if it has not.
+func (s *Scheduler) reached(t time.Time) bool {
+	if !t.After(s.now) {
+		return true
+	}
+	if s.due.IsZero() || t.Before(s.due) {
+		s.due = t
+	}
+	return false
+}

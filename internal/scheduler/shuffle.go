@@ -1,0 +1,224 @@
+package scheduler
+
+import (
+	"container/list"
+	"maps"
+	"slices"
+
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// shuffle is the table of one shuffle's map output. It outlives jobs, so it refers to no dataset
+// except through writer, which is set only while a stage reads the shuffle.
+type shuffle struct {
+	product
+	id   task.ShuffleID
+	maps int
+
+	outputs  []task.MapOutput // nil once removed; Attempt is zero where output is missing
+	launches []int
+	missing  int
+	bytes    int64
+	stored   bool // whether executors may hold any of it, trusted or not
+
+	published []task.MapOutput // outputs when they were last complete
+	version   int
+	digest    uint64 // of published; kept after removal
+
+	writer        *stage
+	readers       []*stage
+	idle          *list.Element
+	isReleased    bool
+	releasedAfter int // jobs submitted before its release
+}
+
+func (sh *shuffle) complete() bool { return sh.missing == 0 }
+
+func (sh *shuffle) has(index int, out task.MapOutput) bool {
+	return out.Attempt != 0 && index >= 0 && index < len(sh.outputs) &&
+		sh.outputs[index].Attempt == out.Attempt && sh.outputs[index].Executor == out.Executor
+}
+
+func (sh *shuffle) allocate() {
+	if sh.outputs == nil {
+		sh.outputs, sh.launches = make([]task.MapOutput, sh.maps), make([]int, sh.maps)
+	}
+}
+
+// MapOutputs returns where a shuffle's output was when it was last complete, by map partition, and a
+// version that rises whenever that changes. The slice is never modified. The version is zero if there
+// is no output; a task that needs it then, or finds some gone, must fail with a [*task.FetchError].
+func (s *Scheduler) MapOutputs(id task.ShuffleID) (outputs []task.MapOutput, version int) {
+	sh := s.shuffles[id]
+	if sh == nil || len(sh.published) != sh.maps {
+		return nil, 0
+	}
+	return sh.published, sh.version
+}
+
+// ShuffleReleased says that no later job will read a shuffle. It is removed once no running job does.
+func (s *Scheduler) ShuffleReleased(id task.ShuffleID) {
+	if sh := s.shuffles[id]; sh != nil && !sh.isReleased {
+		sh.isReleased, sh.releasedAfter = true, s.submitted
+		s.released = append(s.released, sh)
+	}
+}
+
+// shuffleFor returns dep's shuffle, with a stage to write it.
+func (s *Scheduler) shuffleFor(dep ShuffleDep) *shuffle {
+	sh := s.shuffles[dep.ID]
+	if sh == nil {
+		sh = &shuffle{id: dep.ID, maps: dep.Parent.Partitions, missing: dep.Parent.Partitions}
+		sh.product.shuffle = sh
+		s.shuffles[dep.ID] = sh
+		if sh.complete() {
+			s.publish(sh)
+		}
+	}
+	if sh.writer == nil {
+		sh.writer = &stage{
+			Stage:  &Stage{Dataset: dep.Parent, Shuffle: dep.ID, Tasks: sh.maps},
+			output: sh, product: &sh.product,
+		}
+	}
+	return sh
+}
+
+func (s *Scheduler) addOutput(sh *shuffle, index int, e *executor, out task.MapOutput) {
+	sh.outputs[index] = out
+	sh.missing--
+	sh.stored = true
+	s.resize(sh, out.Bytes)
+	e.outputs[sh.id]++
+}
+
+func (s *Scheduler) resize(sh *shuffle, by int64) {
+	sh.bytes += by
+	if sh.idle != nil {
+		s.idleBytes += by
+	}
+}
+
+// publish shows readers a shuffle that has become complete.
+func (s *Scheduler) publish(sh *shuffle) {
+	var digest uint64
+	for _, out := range sh.outputs {
+		digest = (digest ^ out.Digest) * 0x9e3779b97f4a7c15
+		digest ^= digest >> 32
+	}
+	changed := sh.version > 0 && digest != sh.digest
+	sh.published, sh.digest = slices.Clone(sh.outputs), digest
+	sh.version++
+	s.unblocked = append(s.unblocked, sh.readers...)
+	if changed {
+		s.discardDerived(&sh.product)
+	}
+}
+
+// loseOutputs forgets all map output on e.
+func (s *Scheduler) loseOutputs(e *executor) {
+	e.epoch++
+	for _, id := range slices.Sorted(maps.Keys(e.outputs)) {
+		s.forgetOutputs(s.shuffles[id], func(out task.MapOutput) bool { return out.Executor == e.id })
+	}
+}
+
+func (s *Scheduler) forgetOutputs(sh *shuffle, lost func(task.MapOutput) bool) {
+	for i, out := range sh.outputs {
+		if out.Attempt == 0 || !lost(out) {
+			continue
+		}
+		sh.outputs[i] = task.MapOutput{}
+		sh.missing++
+		s.resize(sh, -out.Bytes)
+		held := s.executors[out.Executor].outputs
+		if held[sh.id]--; held[sh.id] == 0 {
+			delete(held, sh.id)
+		}
+		if w := sh.writer; w != nil && len(w.jobs) > 0 {
+			w.tasks[i].done = false
+			w.remaining++
+			s.enqueue(w, i)
+		}
+	}
+	for _, st := range sh.readers {
+		s.replan(st.jobs...)
+	}
+}
+
+// removeOutputs deletes all of a shuffle's output.
+func (s *Scheduler) removeOutputs(sh *shuffle) {
+	if !sh.stored {
+		return
+	}
+	s.forgetOutputs(sh, func(task.MapOutput) bool { return true })
+	sh.stored, sh.published = false, nil
+	if sh.writer == nil {
+		sh.outputs, sh.launches = nil, nil
+	}
+	s.decide(RemoveShuffle{Shuffle: sh.id})
+}
+
+// pin keeps a shuffle from being removed until st falls dormant.
+func (s *Scheduler) pin(sh *shuffle, st *stage) {
+	if add(&st.pinned, sh) {
+		sh.readers = append(sh.readers, st)
+		s.unshelve(sh)
+	}
+}
+
+func (s *Scheduler) unpin(sh *shuffle, st *stage) {
+	remove(&sh.readers, st)
+	s.shelve(sh)
+}
+
+// shelve makes a shuffle idle if nothing reads or writes it.
+func (s *Scheduler) shelve(sh *shuffle) {
+	if len(sh.readers) > 0 || sh.writer == nil || len(sh.writer.jobs) > 0 {
+		return
+	}
+	s.decide(StageDropped{Stage: sh.writer.Stage})
+	sh.writer = nil
+	sh.idle = s.idle.PushBack(sh)
+	s.idleBytes += sh.bytes
+}
+
+func (s *Scheduler) unshelve(sh *shuffle) {
+	if sh.idle != nil {
+		s.idle.Remove(sh.idle)
+		sh.idle = nil
+		s.idleBytes -= sh.bytes
+	}
+}
+
+func (s *Scheduler) removeShuffles() {
+	s.removeReleased()
+	for s.idleBytes > s.cfg.MaxIdleShuffleBytes {
+		oldest := s.idle.Front().Value.(*shuffle)
+		s.unshelve(oldest)
+		s.removeOutputs(oldest)
+	}
+}
+
+func (s *Scheduler) removeReleased() {
+	if len(s.released) == 0 {
+		return
+	}
+	oldestJob := s.submitted + 1
+	for _, j := range s.jobs {
+		oldestJob = min(oldestJob, j.order)
+	}
+	s.released = slices.DeleteFunc(s.released, func(sh *shuffle) bool {
+		if sh.writer != nil {
+			return false
+		}
+		s.unshelve(sh)
+		s.removeOutputs(sh)
+		if oldestJob <= sh.releasedAfter {
+			return false // that job's recovery may yet write it again
+		}
+		delete(s.shuffles, sh.id)
+		sh.unlink()
+		return true
+	})
+}

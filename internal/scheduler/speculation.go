@@ -1,0 +1,51 @@
+package scheduler
+
+import (
+	"slices"
+	"time"
+)
+
+// stragglers tracks which tasks of a stage deserve a second attempt.
+type stragglers struct {
+	durations []time.Duration // of the tasks that succeeded
+	nextCheck time.Time
+	slow      []*attempt
+}
+
+func (s *Scheduler) findStragglers() {
+	cfg := s.cfg.Speculation
+	if !cfg.Enabled {
+		return
+	}
+	for _, st := range s.running {
+		g := &st.stragglers
+		finished := st.Tasks - st.remaining
+		if len(g.durations) == 0 || finished < int(cfg.Quantile*float64(st.Tasks)) || !s.reached(g.nextCheck) {
+			continue
+		}
+		g.nextCheck = s.now.Add(cfg.Interval)
+		s.reached(g.nextCheck)
+
+		slices.Sort(g.durations)
+		median := g.durations[len(g.durations)/2]
+		limit := max(time.Duration(cfg.Multiplier*float64(median)), cfg.MinRuntime)
+		g.slow = nil
+		for _, t := range st.tasks {
+			if len(t.running) == 1 && s.now.Sub(t.running[0].started) > limit {
+				g.slow = append(g.slow, t.running[0])
+			}
+		}
+	}
+}
+
+// takeStraggler returns a slow task that is worth trying on e.
+func (s *Scheduler) takeStraggler(st *stage, e *executor) (index int, ok bool) {
+	for _, a := range st.stragglers.slow {
+		running := st.tasks[a.Index].running
+		if len(running) == 1 && running[0] == a && a.executor != e && !s.excludesTask(st, a.Index, e) {
+			remove(&st.stragglers.slow, a)
+			return a.Index, true
+		}
+	}
+	return 0, false
+}

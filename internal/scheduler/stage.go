@@ -1,0 +1,164 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+)
+
+// stage is dormant while no job needs it to run, waiting while an input is incomplete, and otherwise
+// running. Its attempts share one table of tasks: one that is in flight when an attempt ends carries
+// on, and counts for the next.
+type stage struct {
+	*Stage
+	output     *shuffle // nil in a result stage
+	partitions []int    // nil in a map stage
+	product    *product
+	attempts   int
+	isRunning  bool
+
+	work
+}
+
+// work is the part of a stage that is dropped when it falls dormant.
+type work struct {
+	jobs []*job // oldest first
+
+	inputs    []*shuffle
+	pinned    []*shuffle   // every input so far
+	caches    []*cache     // complete, so what lies behind them is not among the inputs
+	uncovered []ShuffleDep // behind a cache, yet a task had to read them
+	located   bool         // whether any task could prefer some place
+
+	tasks         []taskState
+	launches      []int // attempts so far at each task
+	remaining     int
+	fetchFailures int
+
+	queue      queue
+	stragglers stragglers
+	excluded   stageExclusions
+}
+
+type taskState struct {
+	done, queued bool
+	failures     int
+	running      []*attempt // the original and perhaps a speculative copy
+}
+
+func (st *stage) partition(index int) int {
+	if st.output != nil {
+		return index
+	}
+	return st.partitions[index]
+}
+
+func (st *stage) ready() bool {
+	return !slices.ContainsFunc(st.inputs, func(in *shuffle) bool { return !in.complete() })
+}
+
+// join records that j needs st, whose inputs are up to date.
+func (s *Scheduler) join(j *job, st *stage) {
+	if len(st.jobs) == 0 {
+		st.wake()
+	}
+	if add(&st.jobs, j) {
+		slices.SortFunc(st.jobs, func(a, b *job) int { return cmp.Compare(a.order, b.order) })
+		j.stages[st] = struct{}{}
+	}
+	switch {
+	case !st.isRunning:
+		s.unblocked = append(s.unblocked, st)
+	case !st.ready():
+		s.endAttempt(st, errInputLost)
+	}
+}
+
+func (st *stage) wake() {
+	st.tasks = make([]taskState, st.Tasks)
+	if st.output == nil {
+		st.launches, st.remaining = make([]int, st.Tasks), st.Tasks
+		return
+	}
+	st.output.allocate()
+	st.launches, st.remaining = st.output.launches, st.output.missing
+	for i, out := range st.output.outputs {
+		st.tasks[i].done = out.Attempt != 0
+	}
+}
+
+func (s *Scheduler) leave(j *job, st *stage, why error) {
+	delete(j.stages, st)
+	remove(&st.jobs, j)
+	if len(st.jobs) == 0 {
+		s.endAttempt(st, why)
+		s.killTasks(st, why)
+		s.retire(st)
+	}
+}
+
+func (s *Scheduler) startStages() {
+	for _, st := range take(&s.unblocked) {
+		if len(st.jobs) == 0 || st.isRunning || !st.ready() {
+			continue
+		}
+		st.isRunning = true
+		st.attempts++
+		st.queue = queue{stale: true}
+		s.running = append(s.running, st)
+		s.decide(StageStarted{Stage: st.Stage, Attempt: st.attempts - 1, Tasks: st.remaining, Job: st.jobs[0].id})
+	}
+}
+
+func (s *Scheduler) endAttempt(st *stage, err error) {
+	if st.isRunning {
+		st.isRunning = false
+		remove(&s.running, st)
+		s.decide(StageEnded{Stage: st.Stage, Attempt: st.attempts - 1, Err: err})
+	}
+}
+
+// finish ends a stage whose last task has succeeded.
+func (s *Scheduler) finish(st *stage) {
+	if !st.isRunning {
+		// The tasks of an attempt that was given up have got through after all. Record the
+		// success, and stop the repair of the inputs unless something else needs them.
+		st.isRunning = true
+		st.attempts++
+		s.decide(StageStarted{Stage: st.Stage, Attempt: st.attempts - 1, Job: st.jobs[0].id})
+		s.replan(st.jobs...)
+	}
+	s.endAttempt(st, nil)
+	s.blameExecutors(st)
+	if st.output == nil {
+		s.endJob(st.jobs[0], nil)
+		return
+	}
+	for _, j := range st.jobs {
+		delete(j.stages, st)
+	}
+	s.retire(st)
+	s.publish(st.output)
+}
+
+// abort fails every job that needs st.
+func (s *Scheduler) abort(st *stage, index, attempt int, err error) {
+	failure := &Failure{Stage: st.ID, Partition: st.partition(index), Attempt: attempt, Err: err}
+	for _, j := range slices.Clone(st.jobs) {
+		s.endJob(j, failure)
+	}
+}
+
+// retire makes a stage dormant. A map stage is kept while its output is read, in case some is lost.
+func (s *Scheduler) retire(st *stage) {
+	st.forgetCaches()
+	pinned := st.pinned
+	st.work = work{}
+	for _, sh := range pinned {
+		s.unpin(sh, st)
+	}
+	if st.output == nil {
+		s.decide(StageDropped{Stage: st.Stage})
+	} else {
+		s.shelve(st.output)
+	}
+}
