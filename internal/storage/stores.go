@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/scratch"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -37,8 +38,9 @@ func RegisterDefault(folder func(conf.Values) (string, error)) { defaultFolder =
 type Stores struct {
 	settings conf.Values
 
-	mu   sync.Mutex
-	open map[Path]FS // by root
+	mu      sync.Mutex
+	open    map[Path]FS  // by root
+	scratch *scratch.Dir // made at its first use
 }
 
 // New returns the file systems that settings configure. It does no I/O.
@@ -125,7 +127,7 @@ func (s *Stores) Create(ctx context.Context, p Path) (io.WriteCloser, error) {
 	return fsys.Create(ctx, p.Name)
 }
 
-// Close closes every file system that was opened.
+// Close closes every file system that was opened, and removes the scratch files.
 func (s *Stores) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -134,6 +136,9 @@ func (s *Stores) Close() error {
 		err = errors.Join(err, closeFS(fsys))
 	}
 	clear(s.open)
+	if s.scratch != nil {
+		err = errors.Join(err, s.scratch.Close())
+	}
 	return err
 }
 

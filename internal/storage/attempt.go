@@ -1,0 +1,170 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/hibana-go/hibana/internal/scratch"
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// Part is a file that an attempt has written.
+type Part struct {
+	Staged string // its name in the staging folder
+	Final  string // its name below the output folder
+}
+
+// Attempt writes one partition's files where nothing else does. One goroutine uses it at a time.
+type Attempt struct {
+	// BytesWritten counts what went to the file system.
+	BytesWritten int64
+
+	ctx       context.Context
+	fsys      FS
+	output    Output
+	partition int
+	id        string
+	parts     []Part
+	files     []*partWriter
+	finished  bool
+}
+
+// NewAttempt starts to write a partition. The caller defers Close.
+func (s *Stores) NewAttempt(ctx context.Context, o Output, partition int) (*Attempt, error) {
+	fsys, err := s.FS(ctx, o.Staging)
+	if err != nil {
+		return nil, err
+	}
+	a := &Attempt{ctx: ctx, fsys: fsys, output: o, partition: partition, id: rand.Text()[:16]}
+	return a, a.checkOpen(ctx)
+}
+
+// Create makes the partition's file in a subfolder from [Subfolder], or in the output folder itself if that is "".
+func (a *Attempt) Create(subfolder, suffix string) (io.WriteCloser, error) {
+	part := Part{
+		Staged: fmt.Sprintf("attempt-%d-%s-%d", a.partition, a.id, len(a.parts)),
+		Final:  path.Join(subfolder, fmt.Sprintf("%s%05d%s", partPrefix, a.partition, suffix)),
+	}
+	a.parts = append(a.parts, part)
+	w, err := a.fsys.Create(a.ctx, a.output.Staging.Join(part.Staged).Name)
+	if err != nil {
+		return nil, a.explain(err)
+	}
+	file := &partWriter{w, a}
+	a.files = append(a.files, file)
+	return file, nil
+}
+
+// Finish closes any file that is still open, and returns them all for the driver to commit.
+func (a *Attempt) Finish() ([]Part, error) {
+	for _, file := range a.files {
+		if err := file.Close(); err != nil {
+			return nil, err
+		}
+	}
+	if err := a.checkOpen(a.ctx); err != nil {
+		return nil, err
+	}
+	a.finished = true
+	return a.parts, nil
+}
+
+// Close removes the files unless Finish has succeeded. What it cannot remove goes with the staging folder.
+func (a *Attempt) Close() {
+	if a.finished {
+		return
+	}
+	for _, file := range a.files {
+		_ = file.Close()
+	}
+	ctx, cancel := cleanupContext(a.ctx)
+	defer cancel()
+	for _, part := range a.parts {
+		_ = a.fsys.Remove(ctx, a.output.Staging.Join(part.Staged).Name)
+	}
+	// An attempt that outlives its save may have made the folder again.
+	if _, flat := a.fsys.(ObjectStore); !flat {
+		if entries, err := a.fsys.List(ctx, a.output.Staging.Name); err == nil && len(entries) == 0 {
+			_ = a.fsys.Remove(ctx, a.output.Staging.Name)
+		}
+	}
+}
+
+func (a *Attempt) checkOpen(ctx context.Context) error {
+	_, err := a.fsys.Stat(ctx, a.output.Staging.Join(openName).Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the staging folder %s is missing: the save has ended, or this executor does not share the driver's file system", a.output.Staging)
+	}
+	return err
+}
+
+func (a *Attempt) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case scratch.IsDiskFull(err):
+		return fmt.Errorf("disk full while saving to %s: %w", a.output.Dir, err)
+	}
+	return fmt.Errorf("saving to %s: %w", a.output.Dir, err)
+}
+
+type partWriter struct {
+	w       io.WriteCloser // nil once closed
+	attempt *Attempt
+}
+
+func (p *partWriter) Write(b []byte) (int, error) {
+	if p.w == nil {
+		return 0, fs.ErrClosed
+	}
+	n, err := p.w.Write(b)
+	p.attempt.BytesWritten += int64(n)
+	return n, p.attempt.explain(err)
+}
+
+func (p *partWriter) Close() error {
+	w := p.w
+	if p.w = nil; w == nil {
+		return nil
+	}
+	return p.attempt.explain(w.Close())
+}
+
+// cleanupContext outlives ctx, but not for ever: the store may be what went wrong.
+func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+}
+
+const maxNameLength = 255
+
+// Subfolder returns the name of the folder for a value. It is one element, is not hidden, and differs for every value.
+// Escapes are Hive's %XX, which Spark and DuckDB undo in a name such as day=2024-01-31.
+func Subfolder(value string) (string, error) {
+	if value == "" {
+		return "%empty", nil
+	}
+	var name strings.Builder
+	for i := 0; i < len(value); {
+		r, size := utf8.DecodeRuneInString(value[i:])
+		invalid := r == utf8.RuneError && size == 1
+		first, last := i == 0, i+size == len(value)
+		if r < ' ' || r == 0x7f || invalid || strings.ContainsRune(`"#%'*/:<>?[\]^{|}`, r) ||
+			first && (r == '.' || r == '_') || last && (r == '.' || r == ' ') { // Windows drops these last two
+			fmt.Fprintf(&name, "%%%02X", value[i])
+		} else {
+			name.WriteString(value[i : i+size])
+		}
+		if i += size; name.Len() > maxNameLength {
+			return "", task.Permanent(fmt.Errorf("the value %.40q… makes a folder name of over %d bytes", value, maxNameLength))
+		}
+	}
+	return name.String(), nil
+}

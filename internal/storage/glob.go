@@ -1,0 +1,154 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const (
+	backslashEscapes = runtime.GOOS != "windows"
+	maxAlternatives  = 100_000
+)
+
+func isPattern(s string) bool {
+	return strings.ContainsAny(s, "*?[{") || backslashEscapes && strings.Contains(s, `\`)
+}
+
+// splitCommas cuts s at the commas that are outside braces and not escaped.
+func splitCommas(s string) []string {
+	var parts []string
+	start, depth := 0, 0
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '\\' && backslashEscapes:
+			i++
+		case c == '{':
+			depth++
+		case c == '}' && depth > 0:
+			depth--
+		case c == ',' && depth == 0:
+			parts, start = append(parts, s[start:i]), i+1
+		}
+	}
+	return append(parts, s[start:])
+}
+
+// expandBraces appends the patterns that s stands for. It comes before matching because {a/b,c} spans elements.
+func expandBraces(patterns []string, s string) []string {
+	var open []int
+	for i := 0; i < len(s) && len(patterns) <= maxAlternatives; i++ {
+		switch c := s[i]; {
+		case c == '\\' && backslashEscapes:
+			i++
+		case c == '{':
+			open = append(open, i)
+		case c == '}' && len(open) > 0:
+			start := open[len(open)-1]
+			open = open[:len(open)-1]
+			if choices := splitCommas(s[start+1 : i]); len(choices) > 1 {
+				for _, choice := range choices {
+					patterns = expandBraces(patterns, s[:start]+choice+s[i+1:])
+				}
+				return patterns
+			}
+		}
+	}
+	return append(patterns, s)
+}
+
+// glob returns what a pattern matches, each name once. To match nothing is an error.
+func (l *lister) glob(ctx context.Context, pattern string) ([]entry, error) {
+	alternatives := expandBraces(nil, pattern)
+	if len(alternatives) > maxAlternatives {
+		return nil, fmt.Errorf("the braces of %s make over %d paths", pattern, maxAlternatives)
+	}
+	var found []entry
+	for _, alternative := range alternatives {
+		p, err := l.stores.Resolve(alternative)
+		if err != nil {
+			return nil, err
+		}
+		fsys, err := l.stores.FS(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		root := entry{Info{Kind: Folder}, Path{p.Scheme, p.Authority, "/"}, fsys}
+		if found, err = root.match(ctx, found, strings.Split(p.Name[1:], "/"), 0); err != nil {
+			return nil, fmt.Errorf("matching %s: %w", pattern, err)
+		}
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("nothing matches %s: %w", pattern, fs.ErrNotExist)
+	}
+	slices.SortFunc(found, func(a, b entry) int {
+		if a.path.Scheme != b.path.Scheme || a.path.Authority != b.path.Authority {
+			return strings.Compare(a.path.String(), b.path.String())
+		}
+		return slices.CompareFunc(strings.Split(a.path.Name, "/"), strings.Split(b.path.Name, "/"), compareNames)
+	})
+	return slices.CompactFunc(found, func(a, b entry) bool { return a.path == b.path }), nil
+}
+
+// match appends what the pattern's remaining elements match below e.
+func (e entry) match(ctx context.Context, found []entry, elems []string, depth int) ([]entry, error) {
+	if len(elems) == 0 {
+		return append(found, e), nil
+	}
+	if e.Kind != Folder {
+		return found, nil
+	}
+	// Plain elements are taken in one step: the user may have no right to list the folders above.
+	plain := slices.IndexFunc(elems, isPattern)
+	if plain < 0 {
+		plain = len(elems)
+	}
+	// A name that exists is no pattern: the working folder may be called "logs [old]".
+	next := entry{path: e.path.Join(elems[:max(plain, 1)]...), fsys: e.fsys}
+	var err error
+	switch next.Info, err = e.fsys.Stat(ctx, next.path.Name); {
+	case err == nil:
+		return next.match(ctx, found, elems[max(plain, 1):], depth)
+	case plain == 0:
+		return e.matchChildren(ctx, found, elems, depth)
+	case errors.Is(err, fs.ErrNotExist):
+		return found, nil
+	}
+	return nil, err
+}
+
+func (e entry) matchChildren(ctx context.Context, found []entry, elems []string, depth int) ([]entry, error) {
+	pattern, rest := elems[0], elems[1:]
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, fmt.Errorf("no file is called %q, and it is not a valid pattern", pattern)
+	}
+	children, err := e.children(ctx, depth)
+	if err != nil {
+		return nil, err
+	}
+	anyDepth := pattern == "**"
+	if anyDepth && len(rest) > 0 {
+		if found, err = e.match(ctx, found, rest, depth); err != nil {
+			return nil, err
+		}
+	}
+	for _, child := range children {
+		switch {
+		case isHidden(child.Name) && !isHidden(pattern):
+		case anyDepth && child.Kind == Folder:
+			found, err = child.matchChildren(ctx, found, elems, depth+1)
+		case doublestar.MatchUnvalidated(pattern, child.Name):
+			found, err = child.match(ctx, found, rest, depth)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}

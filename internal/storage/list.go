@@ -1,0 +1,166 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+)
+
+// File is an input file as it was listed. Readers see only its first Size bytes,
+// so that a growing log gives every attempt the same records.
+type File struct {
+	Path      Path
+	Size      int64
+	BlockSize int64
+	// Spooled is where the bytes are, if Path is a stream.
+	Spooled Path
+}
+
+func (f File) stored() Path {
+	if f.Spooled != (Path{}) {
+		return f.Spooled
+	}
+	return f.Path
+}
+
+// maxDepth stops a walk through links that lead in a circle.
+const maxDepth = 32
+
+// List returns the files that paths names: a file, a folder, a glob, or several of them with commas between.
+// They come in the order given, and within a folder or glob by name. A name that exists is never taken as a pattern.
+// A stream is read to its end and kept in a scratch file, because tasks may run more than once.
+func (s *Stores) List(ctx context.Context, paths string, recursive bool) ([]File, error) {
+	l := lister{stores: s, recursive: recursive}
+	parts := splitCommas(paths)
+	if len(parts) > 1 {
+		if whole, err := l.stat(ctx, paths); err == nil {
+			err = l.add(ctx, whole)
+			return l.files, err
+		}
+	}
+	for i, part := range parts {
+		if part == "" && len(parts) > 1 {
+			return nil, fmt.Errorf("path %d of the list %q is empty", i+1, paths)
+		}
+		found, err := l.find(ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range found {
+			if err := l.add(ctx, e); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return l.files, nil
+}
+
+type lister struct {
+	stores    *Stores
+	recursive bool
+	files     []File
+}
+
+type entry struct {
+	Info
+	path Path
+	fsys FS
+}
+
+func (l *lister) find(ctx context.Context, name string) ([]entry, error) {
+	e, err := l.stat(ctx, name)
+	switch {
+	case err == nil:
+		return []entry{e}, nil
+	case e.fsys == nil:
+		return nil, err
+	case isPattern(name):
+		return l.glob(ctx, name)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w", e.path, fs.ErrNotExist)
+	}
+	return nil, err
+}
+
+// stat returns the path and the file system even if the name is missing.
+func (l *lister) stat(ctx context.Context, name string) (e entry, err error) {
+	if e.path, err = l.stores.Resolve(name); err != nil {
+		return entry{}, err
+	}
+	if e.fsys, err = l.stores.FS(ctx, e.path); err != nil {
+		return entry{}, err
+	}
+	e.Info, err = e.fsys.Stat(ctx, e.path.Name)
+	return e, err
+}
+
+func (l *lister) add(ctx context.Context, e entry) error {
+	switch e.Kind {
+	case Folder:
+		return l.addFolder(ctx, e, 0)
+	case Stream:
+		f, err := l.stores.spool(ctx, e.fsys, e.path)
+		l.files = append(l.files, f)
+		return err
+	default:
+		l.files = append(l.files, File{Path: e.path, Size: e.Size, BlockSize: e.BlockSize})
+		return nil
+	}
+}
+
+func (l *lister) addFolder(ctx context.Context, folder entry, depth int) error {
+	children, err := folder.children(ctx, depth)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		switch {
+		case isHidden(child.Name):
+		case child.Kind == Regular:
+			err = l.add(ctx, child)
+		case child.Kind == Stream: // a pipe that nobody writes to would hang the job
+			err = fmt.Errorf("%s is a pipe, a device or a broken link; name it to read it, or use a glob that leaves it out", child.path)
+		case l.recursive:
+			err = l.addFolder(ctx, child, depth+1)
+		default:
+			err = fmt.Errorf("%s has the subfolder %s; read subfolders with the Recursive option, or choose files with a glob", folder.path, child.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// children returns a folder's entries by name.
+func (e entry) children(ctx context.Context, depth int) ([]entry, error) {
+	if depth > maxDepth {
+		return nil, fmt.Errorf("%s is over %d folders deep; does a link lead in a circle?", e.path, maxDepth)
+	}
+	infos, err := e.fsys.List(ctx, e.path.Name)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(infos, func(a, b Info) int { return compareNames(a.Name, b.Name) })
+	children := make([]entry, len(infos))
+	for i, info := range infos {
+		children[i] = entry{info, e.path.Join(info.Name), e.fsys}
+	}
+	return children, nil
+}
+
+// compareNames is bytewise, but keeps part-100000 after part-99999, so that sorted output reads back sorted.
+func compareNames(a, b string) int {
+	if strings.HasPrefix(a, partPrefix) && strings.HasPrefix(b, partPrefix) {
+		width := func(s string) int { return len(s) - len(strings.TrimLeft(s[len(partPrefix):], "0123456789")) }
+		if d := width(a) - width(b); d != 0 {
+			return d
+		}
+	}
+	return strings.Compare(a, b)
+}
+
+func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }

@@ -1,0 +1,57 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/scratch"
+)
+
+// ScratchFile makes an empty file that is removed with s at the latest.
+func (s *Stores) ScratchFile() (*os.File, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.scratch == nil {
+		dir, err := scratch.New(conf.LocalDir.Get(s.settings))
+		if err != nil {
+			return nil, err
+		}
+		s.scratch = dir
+	}
+	f, err := os.CreateTemp(s.scratch.Path(), "")
+	return f, scratch.Explain(err)
+}
+
+// spool copies a stream to a scratch file.
+func (s *Stores) spool(ctx context.Context, fsys FS, p Path) (File, error) {
+	dst, err := s.ScratchFile()
+	if err != nil {
+		return File{}, err
+	}
+	// To open a pipe or read a terminal blocks, and nothing portable interrupts it, so the copy may be left behind.
+	var size int64
+	done := make(chan error, 1)
+	go func() {
+		src, err := fsys.Open(ctx, p.Name)
+		if err == nil {
+			defer src.Close()
+			defer context.AfterFunc(ctx, func() { src.Close() })()
+			size, err = io.Copy(struct{ io.Writer }{dst}, struct{ io.Reader }{src}) // no splice, which would hold dst open
+		}
+		done <- err
+	}()
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+	}
+	if err := errors.Join(context.Cause(ctx), err, dst.Close()); err != nil {
+		_ = os.Remove(dst.Name())
+		return File{}, fmt.Errorf("reading %s: %w", p, scratch.Explain(err))
+	}
+	spooled, err := LocalPath(dst.Name())
+	return File{Path: p, Size: size, Spooled: spooled}, err
+}

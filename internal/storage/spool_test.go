@@ -1,0 +1,48 @@
+//go:build unix
+
+package storage
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+
+	"github.com/hibana-go/hibana/internal/conf"
+)
+
+func TestPipesCanBeReadTwice(t *testing.T) {
+	dir, scratchDir := t.TempDir(), t.TempDir()
+	pipe := filepath.Join(dir, "pipe")
+	check(t, syscall.Mkfifo(pipe, 0o600))
+	s := newStores(t, map[string]string{conf.LocalDir.Name: scratchDir})
+	for _, stored := range []string{"a\nb\n", compressed(t, "gzip", "a\nb\n")} {
+		go func() { _ = os.WriteFile(pipe, []byte(stored), 0) }()
+		splits := textSplits(t, s, pipe, 2)
+		for range 2 {
+			if got, err := readLines(t, s, splits, 0); err != nil || !slices.Equal(got, modelLines("a\nb\n")) || splits[0].File.Path.String() != pipe {
+				t.Errorf("got %v, %v", got, err)
+			}
+		}
+	}
+	_, err := s.List(t.Context(), dir, false)
+	wantError(t, err, pipe, "is a pipe")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		w, _ := os.OpenFile(pipe, os.O_WRONLY, 0)
+		cancel()
+		<-t.Context().Done()
+		w.Close()
+	}()
+	if _, err := s.List(ctx, pipe, false); !errors.Is(err, context.Canceled) {
+		t.Errorf("a silent pipe gave %v", err)
+	}
+	check(t, s.Close())
+	if left, _ := os.ReadDir(scratchDir); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}
