@@ -39,7 +39,7 @@ func TestModuleSeesEveryLibraryPackageWithAllItsFiles(t *testing.T) {
 	carried := goOutput(t, dir, "list", "-f", format, Module+"/...")
 	for _, pkg := range goOutput(t, "../..", "list", "-f", format, "./...") {
 		top, _, _ := strings.Cut(strings.TrimPrefix(strings.Fields(pkg)[0], Module+"/"), "/")
-		if !slices.Contains([]string{"bench", "cmd", "docs", "examples", "test"}, top) && !slices.Contains(carried, pkg) {
+		if !slices.Contains([]string{"bench", "cmd", "docs", "examples", "scripts", "test"}, top) && !slices.Contains(carried, pkg) {
 			t.Errorf("the command does not carry %s", pkg)
 		}
 	}
