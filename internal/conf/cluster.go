@@ -31,7 +31,7 @@ var (
 	MaxCores = declare("spark.cores.max", "", atLeast(1),
 		"The most cores that the application takes from a standalone cluster. Default: all that are free.")
 	MaxExecutorRetries = declare("spark.deploy.maxExecutorRetries", "10", atLeast(1),
-		"On a standalone or local cluster, the application fails when this many executors in a row fail while none stays up.")
+		"The application fails when this many executors in a row exit before they reach the driver.")
 	SecretFile = declare("spark.authenticate.secret.file", "", text,
 		"The standalone cluster's secret. Default: $HIBANA_SECRET_FILE, or hibana/secret in the user's configuration folder.")
 )

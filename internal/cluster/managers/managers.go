@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"strconv"
 
 	"github.com/hibana-go/hibana/internal/cluster"
+	"github.com/hibana-go/hibana/internal/cluster/local"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/rpc"
 )
@@ -18,7 +20,12 @@ import (
 // Open registers an application. No executor starts before the first [cluster.Manager.Request].
 // The manager outlives ctx.
 func Open(ctx context.Context, master cluster.Master, app cluster.Application) (cluster.Manager, error) {
+	if os.Getenv(cluster.LaunchEnv) != "" { // or each executor would start executors, without end
+		return nil, errors.New("this process was started as an executor but runs as a driver; call rdd.ServeIfExecutor first in main or TestMain")
+	}
 	switch master.Kind {
+	case cluster.LocalCluster:
+		return local.Open(master, app)
 	default:
 		return nil, errors.New("this master has no cluster manager")
 	}
