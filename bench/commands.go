@@ -1,0 +1,126 @@
+package main
+
+// The suites that time whole commands.
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/hibana-go/hibana/bench/job"
+	"github.com/hibana-go/hibana/internal/peer"
+)
+
+func logsSuite(b *bench) {
+	const (
+		smallLines = 10_000
+		smallRuns  = 10
+	)
+	binary, err := b.build("./cmd/hibana")
+	if err != nil {
+		b.record("building hibana", unmeasured, err)
+		return
+	}
+	analyze := func(scale float64, runs int) (m measurement, bytes float64) {
+		m = bestOf(runs, func() measurement {
+			m, size, err := b.analyzeLog(binary, scale)
+			bytes = float64(size)
+			return b.record("hibana logs", m, err)
+		})
+		return m, bytes
+	}
+	large, largeBytes := analyze(b.scale, b.runs)
+	small, smallBytes := analyze(smallLines/float64(job.Logs.Size), smallRuns)
+
+	rate, floor := largeBytes/large.seconds, 600e6
+	if theirs, ok := b.measured[trial{spark.label(), job.Logs.Name, 1}]; ok && !math.IsNaN(theirs.seconds) {
+		floor = min(floor, 8*largeBytes/theirs.seconds)
+	}
+	t := newTable("Input", "Time", "Speed", "Peak", "Floor")
+	t.add(megabytes(largeBytes), duration(large.seconds), megabytesPerSecond(rate), megabytes(large.peakBytes), b.atLeast(rate, floor, megabytesPerSecond))
+	t.add(megabytes(smallBytes), duration(small.seconds), megabytesPerSecond(smallBytes/small.seconds), megabytes(small.peakBytes), b.atMost(small.seconds, 0.05, duration))
+	t.print("The log analyzer", fmt.Sprintf("`hibana logs --json`, whole process; best of %d runs on the input of the logs job, and of %d on %d lines. "+
+		"The floor for speed is 600 MB/s, or 8 times Spark's logs job if that was measured and is less.", b.runs, smallRuns, smallLines))
+}
+
+// analyzeLog runs the analyzer, checks that it parsed every line, and also returns the log's size.
+func (b *bench) analyzeLog(binary string, scale float64) (measurement, int64, error) {
+	args, err := job.Logs.Prepare(b.inputs, scale)
+	if err != nil {
+		return unmeasured, 0, err
+	}
+	path := filepath.Join(args.Input, "access.log")
+	info, err := os.Stat(path)
+	if err != nil {
+		return unmeasured, 0, err
+	}
+	m, output, err := timeProcess(b.goCommand(binary, "logs", "--json", "--master", localMaster, path))
+	var report struct{ Parsed int64 }
+	if err == nil {
+		err = json.Unmarshal([]byte(output), &report)
+	}
+	if err == nil && report.Parsed != args.Size {
+		err = fmt.Errorf("it parsed %d lines of %d", report.Parsed, args.Size)
+	}
+	return m, info.Size(), err
+}
+
+func rebuildSuite(b *bench) {
+	t := newTable("Program", "Rebuild", "Floor")
+	for _, pkg := range []string{"./examples/wordcount", "./examples/pagerank"} {
+		m := bestOf(b.runs, func() measurement {
+			m, err := b.rebuild(pkg)
+			return b.record("rebuilding "+pkg, m, err)
+		})
+		t.add(pkg, duration(m.seconds), b.atMost(m.seconds, 3, duration))
+	}
+	t.print("Rebuilding a job", fmt.Sprintf("`go build` after an edit to `main.go`, with the library already compiled; best of %d runs.", b.runs))
+}
+
+// rebuild times a build in which an overlay stands for an edit, so that the source stays as it is.
+func (b *bench) rebuild(pkg string) (measurement, error) {
+	if _, err := b.build(pkg); err != nil {
+		return unmeasured, err
+	}
+	original := filepath.Join(b.root, pkg, "main.go")
+	source, err := os.ReadFile(original)
+	if err != nil {
+		return unmeasured, err
+	}
+	edited, overlay := filepath.Join(b.scratch, "edited.go"), filepath.Join(b.scratch, "overlay.json")
+	source = fmt.Appendf(source, "\nfunc init() { println(%d) }\n", time.Now().UnixNano())
+	if err := os.WriteFile(edited, source, 0o644); err != nil {
+		return unmeasured, err
+	}
+	if err := os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, original, edited), 0o644); err != nil {
+		return unmeasured, err
+	}
+	m, _, err := timeProcess(b.goCommand("go", "build", "-overlay", overlay, "-o", filepath.Join(b.scratch, "rebuilt"), pkg))
+	return m, err
+}
+
+func schedulerSuite(b *bench) {
+	const name = "BenchmarkLargeShuffle"
+	m, err := b.goBenchmark("./internal/scheduler", name)
+	m = b.record(name, m, err)
+	t := newTable("Benchmark", "Time", "Peak", "Floor")
+	t.add(name, duration(m.seconds), megabytes(m.peakBytes), b.atMost(m.peakBytes, 1e9, megabytes))
+	t.print("The scheduler's memory", "One run of a 10,000 × 10,000 shuffle on 1,000 simulated executors; peak resident memory of the whole process.")
+}
+
+// goBenchmark runs one iteration of a package's benchmark in a process of its own.
+func (b *bench) goBenchmark(pkg, name string) (measurement, error) {
+	binary := filepath.Join(b.scratch, filepath.Base(pkg)+".test")
+	if _, err := peer.Output(b.goCommand("go", "test", "-c", "-o", binary, pkg)); err != nil {
+		return unmeasured, err
+	}
+	m, output, err := timeProcess(b.goCommand(binary, "-test.run", "^$", "-test.bench", "^"+name+"$", "-test.benchtime", "1x"))
+	if err == nil && !strings.Contains(output, name) {
+		err = fmt.Errorf("%s has no such benchmark", pkg)
+	}
+	return m, err
+}
