@@ -2,6 +2,7 @@ package codec
 
 import (
 	"errors"
+	"io"
 	"net/netip"
 	"reflect"
 	"strings"
@@ -22,6 +23,7 @@ func init() {
 		custom(appendTime, decodeTime),
 		custom(appendAddr, decodeAddr),
 		custom(appendBuilder, decodeBuilder),
+		custom(appendReplacer, decodeReplacer),
 		lockCodec[sync.Mutex](), lockCodec[sync.RWMutex](),
 		handleCodec[string](), handleCodec[int](), handleCodec[int64](), handleCodec[uint64](),
 	}
@@ -67,6 +69,26 @@ func decodeBuilder(src []byte, b *strings.Builder) ([]byte, error) {
 	b.Reset()
 	(*builderLayout)(unsafe.Pointer(b)).buf = append([]byte(nil), s...)
 	return rest, nil
+}
+
+// replacerLayout is a strings.Replacer, which builds its tables on first use.
+type replacerLayout struct {
+	once   sync.Once
+	tables interface {
+		Replace(string) string
+		WriteString(io.Writer, string) (int, error)
+	}
+	pairs []string
+}
+
+// appendReplacer has the tables built first, so that the bytes do not depend on earlier use.
+func appendReplacer(dst []byte, r *strings.Replacer) ([]byte, error) {
+	_ = r.Replace("")
+	return For[replacerLayout]().Append(dst, (*replacerLayout)(unsafe.Pointer(r)))
+}
+
+func decodeReplacer(src []byte, r *strings.Replacer) ([]byte, error) {
+	return For[replacerLayout]().Decode(src, (*replacerLayout)(unsafe.Pointer(r)))
 }
 
 func lockCodec[L any]() *Custom {

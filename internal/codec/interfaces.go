@@ -30,7 +30,7 @@ func (d *dynamicTypes) held(p unsafe.Pointer) (*dynamicType, unsafe.Pointer) {
 	desc := heldDescriptor(p, d.hasMethods)
 	dyn, ok := d.byDescriptor.get(desc)
 	if !ok {
-		dyn = d.describe(reflect.TypeOf(pack(desc, nil)))
+		dyn = d.describe(TypeAt(desc))
 		d.byDescriptor.put(desc, dyn)
 	}
 	words := (*interfaceWords)(p)

@@ -93,9 +93,11 @@ var audited = map[string]map[string]bool{
 	"math/big":        nil,
 	"net/netip":       nil,
 	"net/url":         nil,
+	"os":              set("ProcessState"),
 	"regexp":          set("Regexp"),
-	"strings":         set("Reader Replacer genericReplacer trieNode singleStringReplacer stringFinder byteStringReplacer"),
-	"sync":            set("Once"),
+	"runtime":         set("boundsError errorAddressString TypeAssertionError"),
+	"strings":         set("Reader genericReplacer trieNode singleStringReplacer stringFinder byteStringReplacer"),
+	"sync":            {"Once": true, "": true}, // The unnamed ones are behind OnceFunc and OnceValue.
 	"sync/atomic":     nil,
 	"time":            set("Location zone zoneTrans"),
 }

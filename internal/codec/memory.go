@@ -42,6 +42,9 @@ func wordsOf(v any) interfaceWords { return *(*interfaceWords)(unsafe.Pointer(&v
 // descriptor returns the runtime's record of t.
 func descriptor(t reflect.Type) unsafe.Pointer { return wordsOf(t).data }
 
+// TypeAt returns the type whose descriptor is at p.
+func TypeAt(p unsafe.Pointer) reflect.Type { return reflect.TypeOf(pack(p, nil)) }
+
 // pack builds an empty interface from a type descriptor and a data word.
 func pack(typ, data unsafe.Pointer) any {
 	return *(*any)(unsafe.Pointer(&interfaceWords{typ, data}))
@@ -57,7 +60,7 @@ func heldDescriptor(p unsafe.Pointer, hasMethods bool) unsafe.Pointer {
 
 // StoredDirectly reports whether an interface holds a t in its data word, not behind it.
 func StoredDirectly(t reflect.Type) bool {
-	return t.Size() == unsafe.Sizeof(uintptr(0)) && wordsOf(reflect.Zero(t).Interface()).data == nil
+	return t.Size() == unsafe.Sizeof(uintptr(0)) && HasPointers(t) && wordsOf(reflect.Zero(t).Interface()).data == nil
 }
 
 // InterfaceTable returns the first word of an interface of type iface that holds a concrete, which
@@ -67,6 +70,9 @@ func InterfaceTable(iface, concrete reflect.Type) unsafe.Pointer {
 	v.Elem().Set(reflect.Zero(concrete))
 	return (*interfaceWords)(v.UnsafePointer()).table
 }
+
+// NewArray allocates n zero values of type t.
+func NewArray(t reflect.Type, n int) unsafe.Pointer { return newArray(descriptor(t), n) }
 
 // newArray allocates n zero values. reflect.MakeSlice would allocate a header as well. The runtime
 // promises to keep this entry point.
