@@ -181,6 +181,9 @@ func (im *Image) Offset(p unsafe.Pointer) uint64 { return uint64(uintptr(p) - im
 // At is the inverse of Offset.
 func (im *Image) At(offset uint64) unsafe.Pointer { return im.pointer(im.start + uintptr(offset)) }
 
+// pointer crosses sections, which the pointer checks of a race build take for allocations.
+//
+//go:nocheckptr
 func (im *Image) pointer(address uintptr) unsafe.Pointer {
 	return unsafe.Add(im.module.text, int(address-uintptr(im.module.text)))
 }
