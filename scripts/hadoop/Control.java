@@ -1,0 +1,135 @@
+import java.io.BufferedReader;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.lang.reflect.Method;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FsShell;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.hdfs.protocolPB.ClientNamenodeProtocolPB;
+import org.apache.hadoop.ipc.ProtobufRpcEngine2;
+import org.apache.hadoop.ipc.RPC;
+import org.apache.hadoop.thirdparty.protobuf.BlockingService;
+import org.apache.hadoop.thirdparty.protobuf.DescriptorProtos.FileDescriptorSet;
+import org.apache.hadoop.thirdparty.protobuf.Descriptors.FileDescriptor;
+import org.apache.hadoop.util.ToolRunner;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
+
+/**
+ * Lets tests disturb the cluster, and look at it through Hadoop's own client. A request on the
+ * socket "control" is one line of tab-separated words; the reply is "ok" or a stack trace.
+ */
+final class Control {
+  private static final String[] PROTOS = {
+    "ipc.protobuf.RpcHeaderProtos", "ipc.protobuf.IpcConnectionContextProtos", "ipc.protobuf.ProtobufRpcEngine2Protos",
+    "security.proto.SecurityProtos", "hdfs.protocol.proto.AclProtos", "hdfs.protocol.proto.HdfsProtos",
+    "hdfs.protocol.proto.ClientNamenodeProtocolProtos", "hdfs.protocol.proto.ClientDatanodeProtocolProtos",
+    "hdfs.protocol.proto.DataTransferProtos", "yarn.proto.YarnProtos", "yarn.proto.YarnServiceProtos",
+  };
+
+  private final Cluster cluster;
+
+  Control(Cluster cluster) {
+    this.cluster = cluster;
+  }
+
+  void serve() throws Exception {
+    ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    server.bind(UnixDomainSocketAddress.of(cluster.dir.resolve("control")));
+    while (true) {
+      try (SocketChannel client = server.accept()) {
+        String line = new BufferedReader(Channels.newReader(client, StandardCharsets.UTF_8)).readLine();
+        PrintStream reply = new PrintStream(Channels.newOutputStream(client), true);
+        try {
+          run(line.split("\t"));
+          reply.print("ok");
+        } catch (Exception e) {
+          e.printStackTrace(reply);
+        }
+      }
+    }
+  }
+
+  private void run(String[] words) throws Exception {
+    RMContext rm = cluster.resourceManager().getRMContext();
+    switch (words[0]) {
+      case "stop-datanode" -> cluster.dataNodes[host(words[1])].shutdown();
+      case "start-datanode" -> cluster.startDataNode(host(words[1]));
+      case "stop-nodemanager" -> cluster.nodeManagers[host(words[1])].stop();
+      case "start-nodemanager" -> cluster.startNodeManager(host(words[1]));
+      case "fail-over-namenode" -> cluster.failOverNameNode();
+      case "fail-over-resourcemanager" -> cluster.restartResourceManager(true);
+      case "restart-resourcemanager" -> cluster.restartResourceManager(false);
+      case "preempt" -> {
+        CapacityScheduler scheduler = (CapacityScheduler) rm.getScheduler();
+        scheduler.markContainerForKillable(scheduler.getRMContainer(ContainerId.fromString(words[1])));
+      }
+      case "roll-keys" -> onKeys(rm, "rollMasterKey");
+      case "activate-keys" -> onKeys(rm, "activateNextMasterKey");
+      case "erasure-code" -> {
+        DistributedFileSystem fs = (DistributedFileSystem) FileSystem.get(new HdfsConfiguration());
+        fs.enableErasureCodingPolicy("XOR-2-1-1024k");
+        fs.setErasureCodingPolicy(new org.apache.hadoop.fs.Path(words[1]), "XOR-2-1-1024k");
+      }
+      case "dfs" -> {
+        String[] arguments = Arrays.copyOfRange(words, 1, words.length);
+        if (ToolRunner.run(new HdfsConfiguration(), new FsShell(), arguments) != 0) {
+          throw new IllegalStateException("hdfs dfs failed; see daemons.log");
+        }
+      }
+      case "descriptors" -> writeDescriptors(Path.of(words[1]));
+      case "kerberos-server" -> Files.writeString(Path.of(words[1]), Cluster.MASTER + ":" + startKerberosServer());
+      default -> throw new IllegalArgumentException("unknown command " + words[0]);
+    }
+  }
+
+  private static int host(String name) {
+    return List.of(Cluster.HOSTS).indexOf(name);
+  }
+
+  /** Does now what the ResourceManager's timers do once a day. */
+  private static void onKeys(RMContext rm, String step) throws Exception {
+    for (Object keys : List.of(rm.getAMRMTokenSecretManager(), rm.getNMTokenSecretManager())) {
+      Method method = keys.getClass().getDeclaredMethod(step);
+      method.setAccessible(true);
+      method.invoke(keys);
+    }
+  }
+
+  private static void writeDescriptors(Path file) throws Exception {
+    FileDescriptorSet.Builder set = FileDescriptorSet.newBuilder();
+    for (String name : PROTOS) {
+      Object descriptor = Class.forName("org.apache.hadoop." + name).getMethod("getDescriptor").invoke(null);
+      set.addFile(((FileDescriptor) descriptor).toProto());
+    }
+    try (OutputStream out = Files.newOutputStream(file)) {
+      set.build().writeTo(out);
+    }
+  }
+
+  /** Starts Hadoop's RPC server as a secure NameNode would. It has no keys, so it can only turn clients away. */
+  private static int startKerberosServer() throws Exception {
+    Configuration conf = new Configuration();
+    conf.set("hadoop.security.authentication", "kerberos");
+    RPC.setProtocolEngine(conf, ClientNamenodeProtocolPB.class, ProtobufRpcEngine2.class);
+    BlockingService nothing = org.apache.hadoop.hdfs.protocol.proto.ClientNamenodeProtocolProtos
+        .ClientNamenodeProtocol.newReflectiveBlockingService(null);
+    RPC.Server server = new RPC.Builder(conf).setProtocol(ClientNamenodeProtocolPB.class).setInstance(nothing)
+        .setBindAddress(Cluster.MASTER).build();
+    server.start();
+    return server.getPort();
+  }
+}

@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# Runs a real Hadoop cluster on loopback addresses. Needs Linux. Without JDK 17 and Maven on the
+# PATH, it takes them from conda-forge.
+#
+#   cluster.sh up             start it and leave it running
+#   cluster.sh down           stop that one
+#   cluster.sh run COMMAND…   start another, run COMMAND against it, and stop it
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+. "$here/../tools.sh"
+version=3.4.2
+tools=$TOOLS/hadoop-$version
+
+install() {
+	if ! command -v mvn >/dev/null || [[ $(javac -version 2>&1) != *"javac 17."* ]]; then
+		conda_install jdk17 openjdk=17 maven
+		export JAVA_HOME=$TOOLS/jdk17/lib/jvm PATH=$TOOLS/jdk17/bin:$PATH
+	fi
+	cmp -s "$here/pom.xml" "$tools/pom.xml" && return
+	rm -rf "$tools/lib"
+	mvn -q -B -f "$here/pom.xml" -Dhadoop.version=$version dependency:copy-dependencies -DoutputDirectory="$tools/lib" >&2
+	cp "$here/pom.xml" "$tools/pom.xml"
+}
+
+start() {
+	install
+	mkdir -p "$dir/classes"
+	cp -r "$here/conf" "$dir/conf"
+	javac -J-XX:TieredStopAtLevel=1 -proc:none -nowarn -cp "$tools/lib/*" -d "$dir/classes" "$here"/*.java
+	# With a hosts file of its own, the JVM asks no name server, and this machine's name is loopback.
+	printf '127.0.0.1 127.0.0.1 localhost %s\n' "$(hostname)" >"$dir/hosts"
+	nice java -Xmx768m -Xss512k -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+		--add-opens=java.base/java.lang=ALL-UNNAMED -Djava.net.preferIPv4Stack=true \
+		-Djdk.net.hosts.file="$dir/hosts" -Djava.io.tmpdir="$dir" -Dhadoop.log.dir="$dir" \
+		-cp "$dir/conf:$dir/classes:$tools/lib/*" Cluster "$dir" >"$dir/daemons.log" 2>&1 </dev/null &
+	echo $! >"$dir/pid"
+	for _ in $(seq 1500); do
+		[ -S "$dir/control" ] && return
+		running || break
+		sleep 0.2
+	done
+	tail -n 40 "$dir/daemons.log" >&2
+	echo "the Hadoop daemons did not start" >&2
+	return 1
+}
+
+running() {
+	[ -f "$dir/pid" ] && grep -qsF "$dir" "/proc/$(cat "$dir/pid")/cmdline"
+}
+
+stop() {
+	if running; then
+		local pid
+		pid=$(cat "$dir/pid")
+		kill -STOP "$pid"
+		# Each container leads a process group of its own.
+		for container in $(ps -o pid= --ppid "$pid" --no-headers | xargs -r -I{} ps -o pid= --pid {} --ppid {}); do
+			kill -KILL -- "-$container" 2>/dev/null || true
+		done
+		kill -KILL "$pid"
+		wait "$pid" 2>/dev/null || true
+	fi
+	rm -rf "$dir"
+}
+
+case ${1:-} in
+up)
+	dir=$tools/cluster
+	if ! running; then
+		stop
+		trap stop EXIT
+		start
+		trap - EXIT
+	fi
+	echo "export HADOOP_CONF_DIR=$dir/conf HIBANA_TEST_HADOOP=$dir"
+	;;
+down)
+	dir=$tools/cluster
+	stop
+	;;
+run)
+	dir=$(mktemp -d)
+	trap stop EXIT
+	start
+	HADOOP_CONF_DIR=$dir/conf HIBANA_TEST_HADOOP=$dir "${@:2}"
+	;;
+*)
+	echo "usage: $0 up | down | run COMMAND…" >&2
+	exit 2
+	;;
+esac
