@@ -21,6 +21,12 @@ type JobEnd struct {
 	Failure *Failure   `json:"failure,omitzero"`
 }
 
+// StagePlanned reports a stage that a job needs to run. Another job may be running it already.
+type StagePlanned struct {
+	Job   task.JobID `json:"job"`
+	Stage Stage      `json:"stage"`
+}
+
 // StageSubmitted reports an attempt at a stage, before the first of its tasks starts.
 type StageSubmitted struct {
 	Job   task.JobID `json:"job"`
@@ -57,6 +63,8 @@ type Accumulator struct {
 // Stage describes the code that a stage's tasks run.
 type Stage struct {
 	ID task.StageID `json:"id"`
+	// Tasks is how many partitions it covers, if not all those of the RDD that it computes.
+	Tasks int `json:"tasks,omitzero"`
 	// Writes is the shuffle that the stage fills, or zero if it delivers a job's result.
 	Writes task.ShuffleID `json:"writes,omitzero"`
 	// RDDs has the RDD that the stage computes first, then its ancestors up to shuffles and checkpoints.

@@ -15,6 +15,8 @@ func New(kind string) Event {
 		return new(JobStart)
 	case "jobEnd":
 		return new(JobEnd)
+	case "stagePlanned":
+		return new(StagePlanned)
 	case "stageSubmitted":
 		return new(StageSubmitted)
 	case "stageSkipped":
@@ -52,6 +54,9 @@ func (*JobStart) Kind() string { return "jobStart" }
 
 // Kind implements [Event].
 func (*JobEnd) Kind() string { return "jobEnd" }
+
+// Kind implements [Event].
+func (*StagePlanned) Kind() string { return "stagePlanned" }
 
 // Kind implements [Event].
 func (*StageSubmitted) Kind() string { return "stageSubmitted" }
