@@ -1,6 +1,7 @@
 package image
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"runtime/debug"
@@ -38,11 +39,17 @@ func Captures(code unsafe.Pointer) reflect.Type {
 		if im == nil {
 			return nil
 		}
+		var found reflect.Type
 		for _, site := range im.sites()[uintptr(code)] {
-			if t := im.allocatedAt(site, uintptr(code)); t != nil {
-				captures.Store(code, t)
-				return t
+			t := im.allocatedAt(site, uintptr(code))
+			if t != nil && found != nil && t != found {
+				return nil // The linker merges equal code; it is not known to merge unequal captures.
 			}
+			found = cmp.Or(found, t)
+		}
+		if found != nil {
+			captures.Store(code, found)
+			return found
 		}
 	}
 	return nil
