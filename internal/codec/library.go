@@ -104,9 +104,9 @@ var audited = map[string]map[string]bool{
 
 // standardRoots are the first elements of the standard library's import paths. Lacking a dot is not
 // enough: a user's module may be called "job".
-var standardRoots = set(`archive/ bufio bytes cmp compress/ container/ context crypto crypto/ database/ debug/ embed
+var standardRoots = set(`archive/ bufio bytes cmp compress/ container/ context crypto crypto/ database/ debug/ embed embed/
 	encoding encoding/ errors expvar flag fmt go/ hash hash/ html html/ image image/ index/ internal/ io io/ iter log log/
-	maps math math/ mime mime/ net net/ os os/ path path/ plugin reflect regexp regexp/ runtime runtime/ simd simd/ slices sort
+	maps math math/ mime mime/ net net/ os os/ path path/ plugin reflect reflect/ regexp regexp/ runtime runtime/ simd simd/ slices sort
 	strconv strings structs sync sync/ syscall testing testing/ text/ time time/ unicode unicode/ unique unsafe uuid
 	vendor/ weak`)
 
