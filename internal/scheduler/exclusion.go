@@ -117,7 +117,7 @@ func (s *Scheduler) excludeExecutor(e *executor) {
 
 func (s *Scheduler) expireExclusions() {
 	x := &s.excluded
-	for len(x.list) > 0 && len(s.jobs) > 0 && s.reached(x.list[0].Until) {
+	for len(x.list) > 0 && s.reached(x.list[0].Until) {
 		if d := x.list[0]; d.Executor == "" {
 			delete(x.hosts, d.Host)
 		} else {

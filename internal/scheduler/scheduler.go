@@ -86,6 +86,7 @@ func (s *Scheduler) Decide(now time.Time) []Decision {
 	clear(s.spare)
 	s.decisions, s.spare = s.spare[:0], decided
 	if len(s.jobs) == 0 {
+		s.due = time.Time{}
 		s.spare = nil // or it would keep the last job's datasets alive
 	}
 	return decided
