@@ -12,6 +12,8 @@ type Dataset struct {
 	Hosts    func(partition int) []string
 	Narrow   []NarrowDep
 	Shuffles []ShuffleDep
+	// Tag is the owner's, to find its way back from a [Stage]. The scheduler never reads it.
+	Tag any
 }
 
 // NarrowDep is a parent that is computed in the same task as its child.

@@ -1,0 +1,95 @@
+package driver
+
+import (
+	"time"
+
+	"github.com/hibana-go/hibana/internal/block"
+	"github.com/hibana-go/hibana/internal/event"
+	"github.com/hibana-go/hibana/internal/executor"
+	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/scheduler"
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// Backend is the driver's way to its executors. It reports back through the methods in this file.
+//
+// All but Parallelism and Close are called under the driver's lock, in the order that executors must
+// see them. They must not wait for an executor, nor call the driver.
+type Backend interface {
+	// AddPlan precedes a stage's first Launch. An error fails the stage's tasks without running them.
+	AddPlan(stage task.StageID, plan *lineage.Plan) error
+	DropPlan(stage task.StageID)
+	Launch(on task.ExecutorID, stage task.StageID, plan *lineage.Plan, spec lineage.Spec)
+	Kill(on task.ExecutorID, id task.ID)
+	RemoveShuffle(id task.ShuffleID)
+	RemoveOutput(id task.ShuffleID, output task.MapOutput)
+	RemoveBlocks(rdd task.RDDID)
+	RemoveBroadcast(id task.BroadcastID)
+
+	// Parallelism is the default number of partitions. It follows from the settings alone.
+	Parallelism() int
+	Close(outcome error) error
+}
+
+// ExecutorAdded offers an executor's cores.
+func (d *Driver) ExecutorAdded(e event.ExecutorAdded) {
+	d.update(func() {
+		d.scheduler.ExecutorAdded(e.Executor, e.Host, e.Cores)
+		d.bus.Emit(&e)
+	})
+}
+
+// ExecutorLost ends an executor's tasks and forgets what it held.
+func (d *Driver) ExecutorLost(id task.ExecutorID, reason string, blameless bool) {
+	d.update(func() {
+		d.scheduler.ExecutorLost(time.Now(), id, reason, blameless)
+		d.bus.Emit(&event.ExecutorRemoved{Executor: id, Reason: reason})
+	})
+}
+
+// TasksEnded reports the results of tasks.
+func (d *Driver) TasksEnded(results ...executor.Result) {
+	d.update(func() {
+		now := time.Now()
+		for i := range results {
+			d.taskEnded(now, &results[i])
+		}
+	})
+}
+
+func (d *Driver) taskEnded(now time.Time, r *executor.Result) {
+	a := d.attempts[r.Task]
+	if a == nil {
+		return
+	}
+	a.value, a.metrics = r.Value, r.Metrics
+	if r.Err != nil {
+		d.scheduler.TaskFailed(now, r.Task, r.Err)
+		return
+	}
+	left := scheduler.Success{Output: r.Output}
+	for _, b := range r.Blocks {
+		if !d.persisted[b.ID.RDD] {
+			d.backend.RemoveBlocks(b.ID.RDD)
+			continue
+		}
+		left.Blocks = append(left.Blocks, b.ID)
+		d.blockChanged(a.executor, b)
+	}
+	// Later tasks will read the blocks instead of adding again, so their updates count even if the result is not needed.
+	if d.scheduler.TaskSucceeded(now, r.Task, left) || len(r.Blocks) > 0 {
+		d.shared.apply(r.Updates)
+	}
+}
+
+// BlockChanged reports a block that an executor evicted, moved to disk or took as a replica.
+func (d *Driver) BlockChanged(on task.ExecutorID, b block.Status) {
+	d.update(func() {
+		if b.Gone() {
+			d.scheduler.BlockDropped(on, b.ID)
+		} else {
+			d.scheduler.BlockAdded(on, b.ID)
+		}
+		d.blockChanged(on, b)
+	})
+}
