@@ -1,0 +1,163 @@
+package rdd
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/hibana-go/hibana/internal/driver"
+	"github.com/hibana-go/hibana/internal/frame"
+	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/storage"
+)
+
+// SetCheckpointDir sets where checkpoints are written, in a new private subfolder. On a cluster every executor
+// must reach it. A checkpoint is removed once its RDD is unreachable, or by Close.
+func (c *Context) SetCheckpointDir(path string) error {
+	dir, err := c.driver.Stores.Resolve(path)
+	if err != nil {
+		return fmt.Errorf("SetCheckpointDir: %w", err)
+	}
+	dir = dir.Join("hibana-checkpoints-" + rand.Text())
+	if err := onPath(c.driver.Stores, dir, storage.FS.Mkdir); err != nil {
+		return fmt.Errorf("SetCheckpointDir: %w", err)
+	}
+	c.checkpoints.mu.Lock()
+	defer c.checkpoints.mu.Unlock()
+	c.checkpoints.dirs = append(c.checkpoints.dirs, dir)
+	return nil
+}
+
+// Checkpoint marks r, and returns it. The next action writes r to the checkpoint folder and goes on from there,
+// so nothing is computed twice. The lineage is then cut, which frees r's ancestors; the partitioner is kept.
+func (r RDD[T]) Checkpoint() RDD[T] {
+	r.h.checkpoint(storedOp[T]{}, checkpointSinkOf[T])
+	return r
+}
+
+// Checkpoint is [RDD.Checkpoint] for pairs.
+func (p PairRDD[K, V]) Checkpoint() PairRDD[K, V] {
+	p.h.checkpoint(storedOp[Pair[K, V]]{}, checkpointSinkOf[Pair[K, V]])
+	return p
+}
+
+func (h handle) checkpoint(reader any, sink func(storage.Path) lineage.Sink) {
+	if h.sc == nil {
+		return
+	}
+	sc, site := h.sc, lineage.Caller()
+	write := func(ctx context.Context, n *lineage.Node, before *lineage.Layout, run lineage.Runner) (*lineage.Layout, error) {
+		dir, ok := sc.checkpoints.current()
+		if !ok {
+			return nil, fmt.Errorf("Checkpoint at %s: call SetCheckpointDir first", site)
+		}
+		dir, stores := dir.Join(fmt.Sprint("rdd-", n.ID)), sc.driver.Stores
+		remove := func(dir storage.Path) { _ = onPath(stores, dir, storage.FS.Remove) } // or else Close does
+		results, err := run(ctx, lineage.Job{Action: "Checkpoint", Node: n, Sink: sink(dir), Settle: true})
+		if err != nil {
+			remove(dir)
+			return nil, err
+		}
+		files, err := decodeResults[checkpointFile](results)
+		after := &lineage.Layout{Partitions: len(files), Op: reader, Partitioner: before.Partitioner, Checkpointed: true}
+		for _, file := range files {
+			after.Splits = append(after.Splits, lineage.Split{Data: file})
+		}
+		runtime.AddCleanup(after, func(dir storage.Path) { sc.checkpoints.whileOpen(func() { remove(dir) }) }, dir)
+		return after, err
+	}
+	h.node.Mark(func(m *lineage.Marks) { m.Checkpoint = write })
+}
+
+// checkpointSink writes a file that only this attempt names, so attempts need no commit protocol.
+type checkpointSink[T any] struct{ dir storage.Path }
+
+func checkpointSinkOf[T any](dir storage.Path) lineage.Sink { return checkpointSink[T]{dir} }
+
+func (s checkpointSink[T]) Drain(c *lineage.Call) []byte {
+	return writeCheckpoint(c, s.dir, func(out func(frame.Frame) error) { encodePartition[T](c, 0, c.Partition, out) })
+}
+
+func writeCheckpoint(c *lineage.Call, dir storage.Path, fill func(out func(frame.Frame) error)) []byte {
+	file := checkpointFile{path: dir.Join(fmt.Sprintf("part-%05d-%d", c.Partition, c.ID))}
+	w, err := c.Stores.Create(c.Context(), file.path)
+	c.Must(err)
+	closeFile := sync.OnceValue(w.Close)
+	defer func() { _ = closeFile() }() // the task has failed already
+	fill(func(f frame.Frame) error {
+		file.size += int64(len(f))
+		_, err := w.Write(f)
+		return err
+	})
+	c.Must(closeFile())
+	return encodeResult(c, file)
+}
+
+type checkpointFile struct {
+	path storage.Path
+	size int64
+}
+
+func (f checkpointFile) frames(c *lineage.Call) frame.Stream {
+	return lineage.Metered(func(yield func(frame.Frame, error) bool) {
+		r, err := c.Stores.Open(c.Context(), f.path)
+		if err != nil {
+			yield(nil, fmt.Errorf("reading a checkpoint: %w", err))
+			return
+		}
+		defer r.Close()
+		frame.ReadAll(r, f.size)(func(next frame.Frame, err error) bool {
+			if err != nil {
+				err = fmt.Errorf("reading the checkpoint %s: %w", f.path, err)
+			}
+			return yield(next, err)
+		})
+	}, &c.Metrics.Input)
+}
+
+// checkpointDirs are the folders that a Context has made for checkpoints, the current one last.
+type checkpointDirs struct {
+	mu   sync.Mutex
+	dirs []storage.Path
+}
+
+func (c *checkpointDirs) current() (storage.Path, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.dirs) == 0 {
+		return storage.Path{}, false
+	}
+	return c.dirs[len(c.dirs)-1], true
+}
+
+func (c *checkpointDirs) whileOpen(f func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.dirs) > 0 {
+		f()
+	}
+}
+
+func (c *checkpointDirs) remove(d *driver.Driver) (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, dir := range c.dirs {
+		err = errors.Join(err, onPath(d.Stores, dir, storage.FS.Remove))
+	}
+	c.dirs = nil
+	return err
+}
+
+func onPath(stores *storage.Stores, p storage.Path, do func(storage.FS, context.Context, string) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	fsys, err := stores.FS(ctx, p)
+	if err != nil {
+		return err
+	}
+	return do(fsys, ctx, p.Name)
+}

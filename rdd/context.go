@@ -1,0 +1,97 @@
+package rdd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/driver"
+)
+
+// Config says where and how an application runs. Zero fields come from the environment
+// (HIBANA_MASTER, and what `hibana submit` passes), then from the defaults.
+type Config struct {
+	Name string
+	// Master is local, local[N], local[*], local[N,F], local-cluster[W,C,MiB], hibana://HOST:PORT,
+	// spark://HOST:PORT or yarn.
+	Master string
+	// Settings are as for --conf, such as "spark.executor.memory": "256m". An unknown name is an error.
+	Settings map[string]string
+	// Logger receives warnings. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+// Context is a running application, and the start of every RDD. It is safe for concurrent use.
+type Context struct {
+	driver      *driver.Driver
+	checkpoints checkpointDirs
+}
+
+// New starts an application. ctx bounds only the start. The caller closes the Context.
+func New(ctx context.Context, cfg Config) (*Context, error) {
+	settings, err := cfg.settings()
+	if err != nil {
+		return nil, err
+	}
+	d, err := driver.New(settings, cmp.Or(cfg.Logger, slog.Default()))
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Start(ctx); err != nil {
+		return nil, errors.Join(err, d.Close(err))
+	}
+	return &Context{driver: d}, nil
+}
+
+func (cfg Config) settings() (conf.Values, error) {
+	environment, err := conf.FromEnv()
+	if err != nil {
+		return conf.Values{}, err
+	}
+	fields := map[string]string{}
+	if cfg.Name != "" {
+		fields[conf.AppName.Name] = cfg.Name
+	}
+	if cfg.Master != "" {
+		fields[conf.Master.Name] = cfg.Master
+	}
+	return conf.Parse(environment, cfg.Settings, fields)
+}
+
+// Close fails the running actions, stops the executors, and removes scratch files and checkpoints.
+// Later calls do nothing.
+func (c *Context) Close() error { return c.close(nil) }
+
+// close tells the cluster how the application ended.
+func (c *Context) close(outcome error) error {
+	c.driver.Abort(driver.ErrClosed)
+	return errors.Join(c.checkpoints.remove(c.driver), c.driver.Close(outcome))
+}
+
+// DefaultParallelism returns the number of partitions that Parallelize and Range make by default:
+// spark.default.parallelism, or else the cores that the application asks for.
+func (c *Context) DefaultParallelism() int { return c.driver.Parallelism() }
+
+// Setting returns a setting as it was given, or its default. It reports false if there is neither.
+func (c *Context) Setting(name string) (string, bool) { return c.driver.Settings.Lookup(name) }
+
+// AddFile takes a copy of a file, which tasks get from [Task.File] under the last element of its path.
+// It is an error to add a different file under a name that is taken.
+func (c *Context) AddFile(ctx context.Context, path string) error {
+	return c.driver.AddFile(ctx, path, "", false)
+}
+
+// JobOptions label jobs and place them in a pool.
+type JobOptions struct {
+	// Description is shown in the web UI. Pool matters when spark.scheduler.mode is FAIR.
+	Description, Pool string
+	// Weight is the pool's share of the cores, 1 by default, and MinShare the cores that it gets before others.
+	Weight, MinShare int
+}
+
+// WithJob returns a context whose actions run with the options o.
+func WithJob(ctx context.Context, o JobOptions) context.Context {
+	return driver.WithJobOptions(ctx, driver.JobOptions(o))
+}

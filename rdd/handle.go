@@ -1,0 +1,148 @@
+package rdd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/hibana-go/hibana/internal/lineage"
+)
+
+// handle is an RDD without its record type. Generic code is compiled again for every record type,
+// so the typed methods only build an operator, and leave the rest to the methods of handle.
+type handle struct {
+	sc   *Context
+	node *lineage.Node
+}
+
+var errZero = errors.New("the RDD is the zero value; RDDs come from a Context")
+
+// source returns an RDD with no parents. If err is set, the first action reports it.
+func (c *Context) source(operation string, err error, layout func(context.Context) (lineage.Layout, error)) handle {
+	return c.newHandle(operation, nil, err, func(ctx context.Context, _ []*lineage.Layout) (lineage.Layout, error) { return layout(ctx) })
+}
+
+// derive returns an RDD whose parents are h and others. If err is set, the first action reports it.
+func (h handle) derive(operation string, others []handle, err error, layout func(parents []*lineage.Layout) (lineage.Layout, error)) handle {
+	if h.sc == nil {
+		return h
+	}
+	parents := []*lineage.Node{h.node}
+	for _, o := range others {
+		switch {
+		case o.sc == nil:
+			err = errZero
+		case o.sc != h.sc:
+			err = errors.New("the RDDs belong to different Contexts")
+		default:
+			parents = append(parents, o.node)
+		}
+	}
+	return h.sc.newHandle(operation, parents, err, func(_ context.Context, parents []*lineage.Layout) (lineage.Layout, error) { return layout(parents) })
+}
+
+func (c *Context) newHandle(operation string, parents []*lineage.Node, err error, resolve lineage.Resolver) handle {
+	return handle{c, c.driver.NewNode(operation, parents, func(ctx context.Context, parents []*lineage.Layout) (lineage.Layout, error) {
+		if err != nil {
+			return lineage.Layout{}, err
+		}
+		layout, err := resolve(ctx, parents)
+		if err == nil {
+			err = checkFunctions(layout.Op)
+		}
+		return layout, err
+	})}
+}
+
+// mapped returns an RDD that computes each partition from the same one of h, and has no partitioner.
+func (h handle) mapped(operation string, op any) handle { return h.narrow(operation, op, false, nil) }
+
+// keysKept is like mapped, for an operator that leaves each key in its partition.
+func (h handle) keysKept(operation string, op any) handle { return h.narrow(operation, op, true, nil) }
+
+func (h handle) narrow(operation string, op any, keepPartitioner bool, err error) handle {
+	return h.derive(operation, nil, err, func(parents []*lineage.Layout) (lineage.Layout, error) {
+		layout := lineage.Layout{Partitions: parents[0].Partitions, Op: op, Deps: []lineage.Dep{{Parent: h.node}}}
+		if keepPartitioner {
+			layout.Partitioner = parents[0].Partitioner
+		}
+		return layout, nil
+	})
+}
+
+var errNilFunction = errors.New("a function argument is nil")
+
+// checkFunctions refuses an operator that holds a nil function, in a field that is not tagged optional.
+func checkFunctions(op any) error {
+	v := reflect.ValueOf(op)
+	if v.Kind() != reflect.Struct {
+		return nil
+	}
+	for i := range v.NumField() {
+		if f := v.Field(i); f.Kind() == reflect.Func && f.IsNil() && v.Type().Field(i).Tag.Get("rdd") != "optional" {
+			return errNilFunction
+		}
+	}
+	return nil
+}
+
+// run runs an action on all partitions, and returns what the sink made of each.
+func (h handle) run(ctx context.Context, action string, sink lineage.Sink) ([][]byte, error) {
+	return h.runJob(ctx, lineage.Job{Action: action, Sink: sink})
+}
+
+func (h handle) runJob(ctx context.Context, job lineage.Job) ([][]byte, error) {
+	if h.sc == nil {
+		return nil, errZero
+	}
+	if err := checkFunctions(job.Sink); err != nil {
+		return nil, actionError(job.Action, err)
+	}
+	job.Node = h.node
+	results, err := h.sc.driver.Run(ctx, job)
+	return results, publicError(err)
+}
+
+// prepare returns the layout of an RDD that is ready for jobs. It reports the errors of building it.
+func (h handle) prepare(ctx context.Context) (*lineage.Layout, error) {
+	if h.sc == nil {
+		return nil, errZero
+	}
+	layout, err := h.sc.driver.Prepare(ctx, h.node)
+	return layout, publicError(err)
+}
+
+// actionError says which call of an action err is about.
+func actionError(action string, err error) error {
+	return fmt.Errorf("%s at %s: %w", action, lineage.Caller(), err)
+}
+
+func (h handle) numPartitions(ctx context.Context) (int, error) {
+	if h.sc == nil {
+		return 0, errZero
+	}
+	layout, err := h.node.Resolve(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return layout.Partitions, nil
+}
+
+func (h handle) debugString() string {
+	if _, err := h.numPartitions(context.Background()); err != nil {
+		return "invalid RDD: " + err.Error()
+	}
+	return h.node.Describe()
+}
+
+// Context returns the Context that the RDD belongs to.
+func (d dataset[T]) Context() *Context { return d.h.sc }
+
+// NumPartitions returns the number of partitions, which may be 0. It lists input files but runs no job.
+func (d dataset[T]) NumPartitions(ctx context.Context) (int, error) { return d.h.numPartitions(ctx) }
+
+// DebugString draws the lineage, an RDD on each line above its parents: partitions, operation, id, name
+// and the line that built it. "+-" marks a parent behind a shuffle, and "|" each of several narrow parents.
+// It lists input files but runs no job. If the RDD is invalid it says why.
+func (d dataset[T]) DebugString() string { return d.h.debugString() }

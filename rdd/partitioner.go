@@ -1,0 +1,120 @@
+package rdd
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/hibana-go/hibana/internal/codec"
+	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/shuffle"
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// Partitioner says which partition holds a key. Two are equal when their type and content are, and an
+// RDD that already has an equal partitioner is not shuffled again.
+type Partitioner[K comparable] interface {
+	NumPartitions() int
+	// Partition returns a number from 0 to NumPartitions()-1, the same for equal keys in every process.
+	Partition(key K) int
+}
+
+// HashPartitioner returns the partitioner that keyed operations use by default, with n partitions.
+func HashPartitioner[K comparable](n int) Partitioner[K] { return hashPartitioner[K]{n} }
+
+type hashPartitioner[K comparable] struct{ n int }
+
+func (p hashPartitioner[K]) NumPartitions() int { return p.n }
+func (p hashPartitioner[K]) hashes()            {}
+
+func (p hashPartitioner[K]) Partition(key K) int {
+	encoding, err := codec.KeyFor[K]()
+	if err != nil {
+		panic(err)
+	}
+	return (&shuffle.Partitioner{N: p.n}).Of(codec.View(encoding.Append(nil, &key)))
+}
+
+// PartitionWith has a keyed operation use p.
+func PartitionWith[K comparable](p Partitioner[K]) Option {
+	return partitionWith(p, reflect.TypeFor[K]())
+}
+
+// chosenPartitioner is the value of [PartitionWith].
+type chosenPartitioner struct {
+	*shuffle.Partitioner
+	key reflect.Type
+}
+
+func partitionWith(p interface{ NumPartitions() int }, key reflect.Type) Option {
+	if p == nil {
+		return Option{kind: partitionWithOption, err: errors.New("the partitioner is nil")}
+	}
+	chosen := &shuffle.Partitioner{N: p.NumPartitions()}
+	if _, isHash := p.(interface{ hashes() }); !isHash {
+		chosen.Custom = p
+	}
+	return Option{partitionWithOption, chosenPartitioner{chosen, key}, checkPartitions(chosen.N)}
+}
+
+// partitioner returns the one that the options ask for, or nil.
+func (opts options) partitioner(key reflect.Type) (*shuffle.Partitioner, error) {
+	n := opts.number(partitionsOption)
+	value, _ := opts.find(partitionWithOption)
+	chosen, given := value.(chosenPartitioner)
+	switch {
+	case given && chosen.key != key:
+		return nil, fmt.Errorf("the partitioner is for keys of type %v, not %v", chosen.key, key)
+	case given && n != 0 && n != chosen.N:
+		return nil, fmt.Errorf("Partitions(%d) contradicts the partitioner, which has %d", n, chosen.N)
+	case given:
+		return chosen.Partitioner, nil
+	case n != 0:
+		return &shuffle.Partitioner{N: n}, nil
+	}
+	return nil, nil
+}
+
+// defaultPartitioner is Spark's choice: the widest partitioner among the inputs, unless it is far narrower than they are.
+func (c *Context) defaultPartitioner(inputs []*lineage.Layout) *shuffle.Partitioner {
+	var existing *shuffle.Partitioner
+	widest := 0
+	for _, in := range inputs {
+		widest = max(widest, in.Partitions)
+		if p := in.Partitioner; p != nil && p.N > 0 && (existing == nil || p.N > existing.N) {
+			existing = p
+		}
+	}
+	n := widest
+	if conf.DefaultParallelism.IsSet(c.driver.Settings) {
+		n = c.DefaultParallelism()
+	}
+	if existing != nil && (10*existing.N > widest || existing.N >= n) {
+		return existing
+	}
+	return &shuffle.Partitioner{N: n}
+}
+
+// receiversPartitioner is the default of Distinct and Subtract: the first input's, or a hash of as many partitions.
+func (c *Context) receiversPartitioner(inputs []*lineage.Layout) *shuffle.Partitioner {
+	if first := inputs[0]; first.Partitioner != nil && first.Partitions > 0 {
+		return first.Partitioner
+	} else if first.Partitions > 0 {
+		return &shuffle.Partitioner{N: first.Partitions}
+	}
+	return c.defaultPartitioner(inputs)
+}
+
+// customPartition returns the partition that a user's partitioner gives a key, checked.
+func customPartition[K any](p *shuffle.Partitioner, key K) (int, error) {
+	custom, ok := p.Custom.(interface{ Partition(K) int })
+	if !ok {
+		return 0, task.Permanent(fmt.Errorf("the partitioner %T does not take the keys of this RDD; was KeepPartitioner right?", p.Custom))
+	}
+	partition := custom.Partition(key)
+	if partition < 0 || partition >= p.N {
+		return 0, task.Permanent(fmt.Errorf("the partitioner %T put the key %v in partition %d, but has only %d", p.Custom, key, partition, p.N))
+	}
+	return partition, nil
+}

@@ -1,0 +1,214 @@
+package rdd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hibana-go/hibana/internal/codec"
+	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/driver"
+	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// Sample keeps each record with the chance fraction or, with replacement, that many times on average.
+// The same seed, partitions and records give the same sample. It keeps the partitioner.
+func (r RDD[T]) Sample(withReplacement bool, fraction float64, seed uint64) RDD[T] {
+	op := sampleOp[T]{draw{withReplacement, 0, fraction}, seed}
+	return RDD[T]{dataset[T]{r.h.narrow("Sample", op, true, checkFraction(withReplacement, fraction))}}
+}
+
+// RandomSplit deals each record to exactly one of len(weights) RDDs, with chances in proportion to the weights.
+// They keep the partitioner. Each reads all of r, so cache that if it is costly.
+func (r RDD[T]) RandomSplit(weights []float64, seed uint64) []RDD[T] {
+	draws, err := splitDraws(weights)
+	parts := make([]RDD[T], len(weights))
+	for i := range parts {
+		parts[i].h = r.h.narrow("RandomSplit", sampleOp[T]{draws[i], seed}, true, err)
+	}
+	return parts
+}
+
+func splitDraws(weights []float64) (draws []draw, err error) {
+	var total, passed float64
+	for _, w := range weights {
+		if total += w; !(w >= 0) || math.IsInf(total, 0) {
+			err = fmt.Errorf("weights must be finite and not negative, not %v", w)
+		}
+	}
+	if total == 0 {
+		err = errors.New("the weights are all zero")
+	}
+	for _, w := range weights {
+		draws, passed = append(draws, draw{from: passed / total, to: (passed + w) / total}), passed+w
+	}
+	return draws, err
+}
+
+func checkFraction(withReplacement bool, fraction float64) error {
+	switch {
+	case !(fraction >= 0) || math.IsInf(fraction, 0):
+		return fmt.Errorf("a fraction must be finite and not negative, not %v", fraction)
+	case !withReplacement && fraction > 1:
+		return fmt.Errorf("without replacement a fraction is at most 1, not %v", fraction)
+	}
+	return nil
+}
+
+// draw keeps a record once if a uniform number is in [from, to), or with replacement a Poisson number of times.
+type draw struct {
+	withReplacement bool
+	from, to        float64
+}
+
+func (d draw) copies(random *rand.Rand) (n int) {
+	if !d.withReplacement {
+		if x := random.Float64(); x >= d.from && x < d.to {
+			return 1
+		}
+		return 0
+	}
+	for arrival := random.ExpFloat64(); arrival < d.to; arrival += random.ExpFloat64() {
+		n++
+	}
+	return n
+}
+
+func partitionRandom(seed uint64, partition int) *rand.Rand {
+	var key [32]byte // nearby seeds give unrelated streams of ChaCha8, but not of PCG
+	for i := range 8 {
+		key[i], key[8+i] = byte(seed>>(8*i)), byte(uint64(partition)>>(8*i))
+	}
+	return rand.New(rand.NewChaCha8(key))
+}
+
+// repeated returns a consumer that passes on each record as often as copies says.
+func repeated[T any](c *lineage.Call, copies func(T) int, yield func(T) bool) func(T) bool {
+	return func(v T) bool {
+		for range copies(v) {
+			if c.Check(); !yield(v) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+type sampleOp[T any] struct {
+	draw draw
+	seed uint64
+}
+
+func (o sampleOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
+	random := partitionRandom(o.seed, c.Partition)
+	return lineage.Read(c, 0, repeated(c, func(T) int { return o.draw.copies(random) }, yield))
+}
+
+// SampleByKey is like [RDD.Sample], with a fraction for each key. A key that has none fails the task.
+func (p PairRDD[K, V]) SampleByKey(withReplacement bool, fractions map[K]float64, seed uint64) PairRDD[K, V] {
+	op := sampleByKeyOp[K, V]{withReplacement, map[string]float64{}, seed}
+	encoding, err := codec.KeyFor[K]()
+	for key, fraction := range fractions {
+		if err == nil {
+			op.fractions[string(encoding.Append(nil, &key))], err = fraction, checkFraction(withReplacement, fraction)
+		}
+	}
+	return PairRDD[K, V]{dataset[Pair[K, V]]{p.h.narrow("SampleByKey", op, true, err)}}
+}
+
+type sampleByKeyOp[K, V any] struct {
+	withReplacement bool
+	fractions       map[string]float64 // by encoded key
+	seed            uint64
+}
+
+func (o sampleByKeyOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
+	var key []byte
+	random, sortKey := partitionRandom(o.seed, c.Partition), naturalOrder[K]{}.sortKey()
+	return lineage.Read(c, 0, repeated(c, func(p Pair[K, V]) int {
+		key = sortKey(key[:0], p.Key)
+		fraction, ok := o.fractions[string(key)]
+		if !ok {
+			c.Returned(task.Permanent(fmt.Errorf("SampleByKey has no fraction for the key %v", p.Key)))
+		}
+		return draw{o.withReplacement, 0, fraction}.copies(random)
+	}, yield))
+}
+
+// TakeSample returns n records drawn at random, in random order. Without replacement it returns all if
+// there are fewer; of no records it returns none. It reads the RDD twice: to count, then to draw.
+func (d dataset[T]) TakeSample(ctx context.Context, withReplacement bool, n int, seed uint64) ([]T, error) {
+	random := partitionRandom(seed, -1)
+	records, err := decodeRecords[T](d.h.takeSample(ctx, withReplacement, n, random, countSink[T]{},
+		func(positions [][]int) lineage.Sink { return pickSink[T]{positions} }))
+	random.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
+	return records, err
+}
+
+func (h handle) takeSample(ctx context.Context, withReplacement bool, n int, random *rand.Rand, count lineage.Sink, pick func([][]int) lineage.Sink) ([][]byte, error) {
+	const action = "TakeSample"
+	if err := checkCount(action, n, nil); err != nil {
+		return nil, err
+	}
+	counts, err := h.run(ctx, action, count)
+	total := countRecords(counts)
+	if err != nil || total == 0 {
+		return nil, err
+	}
+	if !withReplacement {
+		n = min(n, total)
+	}
+	if limit := conf.MaxResultSize.Get(h.sc.driver.Settings); limit > 0 && int64(n) > limit/8 {
+		return nil, driver.ResultTooLarge(limit)
+	}
+	drawn := drawPositions(random, withReplacement, n, total)
+	positions, job := make([][]int, len(counts)), lineage.Job{Action: action, Partitions: []int{}}
+	for p, start := 0, 0; len(drawn) > 0; p++ {
+		end := start + countRecords(counts[p:p+1])
+		for ; len(drawn) > 0 && drawn[0] < end; drawn = drawn[1:] {
+			positions[p] = append(positions[p], drawn[0]-start)
+		}
+		if start = end; positions[p] != nil {
+			job.Partitions = append(job.Partitions, p)
+		}
+	}
+	job.Sink = pick(positions)
+	return h.runJob(ctx, job)
+}
+
+// drawPositions returns n numbers below total, in order. Without replacement it uses Floyd's algorithm.
+func drawPositions(random *rand.Rand, withReplacement bool, n, total int) []int {
+	drawn, taken := make([]int, n), map[int]bool{}
+	for i := range drawn {
+		if withReplacement {
+			drawn[i] = random.IntN(total)
+			continue
+		}
+		last := total - n + i
+		if drawn[i] = random.IntN(last + 1); taken[drawn[i]] {
+			drawn[i] = last
+		}
+		taken[drawn[i]] = true
+	}
+	slices.Sort(drawn)
+	return drawn
+}
+
+// pickSink returns the records at some positions, which are in order, of each partition.
+type pickSink[T any] struct{ positions [][]int }
+
+func (s pickSink[T]) Drain(c *lineage.Call) []byte {
+	wanted, at, out := s.positions[c.Partition], 0, newRecordsResult[T](c)
+	lineage.Read(c, 0, func(v T) bool {
+		for ; len(wanted) > 0 && wanted[0] == at; wanted = wanted[1:] {
+			out.add(v)
+		}
+		at++
+		return len(wanted) > 0
+	})
+	return out.bytes()
+}

@@ -1,0 +1,141 @@
+package rdd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/bits"
+
+	"github.com/hibana-go/hibana/internal/frame"
+	"github.com/hibana-go/hibana/internal/lineage"
+)
+
+// Parallelize returns a snapshot of items, cut into even, consecutive partitions, some perhaps empty.
+//
+// Options: [Partitions], by default [Context.DefaultParallelism].
+func (c *Context) Parallelize[T any](items []T, opts ...Option) RDD[T] {
+	var frames []frame.Frame
+	encoder := frame.NewEncoder[T](func(f frame.Frame) error {
+		frames = append(frames, f)
+		return nil
+	})
+	return RDD[T]{dataset[T]{c.parallelize(len(items), storedOp[T]{}, opts, func(from, to int) ([]frame.Frame, error) {
+		frames = nil
+		for _, item := range items[from:to] {
+			if err := encoder.Add(item); err != nil {
+				return nil, err
+			}
+		}
+		err := encoder.Flush()
+		return frames, err
+	})}}
+}
+
+func (c *Context) parallelize(items int, op any, opts options, encode func(from, to int) ([]frame.Frame, error)) handle {
+	var splits []lineage.Split
+	err := opts.allow(partitionsOption)
+	n := cmp.Or(opts.number(partitionsOption), c.DefaultParallelism())
+	for i := 0; i < n && err == nil; i++ {
+		var frames []frame.Frame
+		frames, err = encode(int(sliceStart(i, n, uint64(items))), int(sliceStart(i+1, n, uint64(items))))
+		splits = append(splits, lineage.Split{Data: heldFrames(frames)})
+	}
+	return c.source("Parallelize", err, func(context.Context) (lineage.Layout, error) {
+		return lineage.Layout{Partitions: n, Op: op, Splits: splits}, nil
+	})
+}
+
+// sliceStart returns where the ith of n even slices of length things starts.
+func sliceStart(i, n int, length uint64) uint64 {
+	hi, lo := bits.Mul64(uint64(i), length)
+	start, _ := bits.Div64(hi, lo, uint64(n))
+	return start
+}
+
+// storedFrames is a split whose records are already encoded.
+type storedFrames interface {
+	frames(c *lineage.Call) frame.Stream
+}
+
+type heldFrames []frame.Frame
+
+func (h heldFrames) frames(*lineage.Call) frame.Stream { return frame.Of(h) }
+
+type storedOp[T any] struct{}
+
+func (storedOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
+	complete, err := frame.Decode(c.Split().(storedFrames).frames(c), c.Attempt, yield)
+	c.Must(err)
+	return complete
+}
+
+// Range returns the integers from start up to but not including end: none if end is not above start.
+//
+// Options: [Partitions], by default [Context.DefaultParallelism].
+func (c *Context) Range(start, end int64, opts ...Option) RDD[int64] {
+	op := rangeOp{start, uint64(max(start, end) - start), cmp.Or(options(opts).number(partitionsOption), c.DefaultParallelism())}
+	return RDD[int64]{dataset[int64]{c.source("Range", options(opts).allow(partitionsOption), func(context.Context) (lineage.Layout, error) {
+		return lineage.Layout{Partitions: op.partitions, Op: op}, nil
+	})}}
+}
+
+type rangeOp struct {
+	start      int64
+	length     uint64
+	partitions int
+}
+
+func (o rangeOp) Compute(c *lineage.Call, yield func(int64) bool) bool {
+	end := sliceStart(c.Partition+1, o.partitions, o.length)
+	for i := sliceStart(c.Partition, o.partitions, o.length); i < end; i++ {
+		if c.Check(); !yield(o.start + int64(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// Source is a user-defined input. On a cluster it is copied to executors, like a closure.
+type Source[T any] interface {
+	// Splits runs on the driver, at the first action. Each split becomes a partition.
+	Splits(ctx context.Context) ([]Split, error)
+	// Read runs on an executor, perhaps more than once. It stops when emit returns false.
+	Read(t *Task, s Split, emit func(T) bool) error
+}
+
+// Split is one partition of a [Source].
+type Split struct {
+	// Data tells Read what to read. It is plain data, like a record.
+	Data any
+	// Hosts are the machines on which the split is best read.
+	Hosts []string
+}
+
+// From returns the records of a source. A source with no splits has no partitions.
+func (c *Context) From[T any](s Source[T]) RDD[T] {
+	if s == nil {
+		return RDD[T]{dataset[T]{c.source("From", errors.New("the source is nil"), nil)}}
+	}
+	return RDD[T]{dataset[T]{c.from(s.Splits, sourceOp[T]{s})}}
+}
+
+func (c *Context) from(list func(context.Context) ([]Split, error), op any) handle {
+	return c.source("From", nil, func(ctx context.Context) (lineage.Layout, error) {
+		splits, err := list(ctx)
+		layout := lineage.Layout{Partitions: len(splits), Op: op}
+		for _, s := range splits {
+			layout.Splits = append(layout.Splits, lineage.Split{Data: s, Hosts: s.Hosts})
+		}
+		return layout, err
+	})
+}
+
+type sourceOp[T any] struct{ source Source[T] }
+
+func (o sourceOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
+	out := &emitter[T]{call: c, yield: yield}
+	return out.returned(o.source.Read(&Task{c}, c.Split().(Split), func(v T) bool {
+		c.Metrics.Input.Records++
+		return out.emit(v)
+	}))
+}
