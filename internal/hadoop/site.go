@@ -86,7 +86,7 @@ func (s site) apply(e element, dir string, depth int) error {
 }
 
 // clientPrefixes cover the properties that Hibana reads. The rest may hold passwords.
-var clientPrefixes = []string{"fs.default", "fs.permissions.", "dfs.", "yarn.resourcemanager."}
+var clientPrefixes = []string{"fs.default", "fs.permissions.", "dfs.", "yarn.resourcemanager.", "yarn.nodemanager.vmem-"}
 
 // SiteFile returns a core-site.xml from which another machine loads the same view of the cluster.
 func (c *Config) SiteFile() ([]byte, error) {

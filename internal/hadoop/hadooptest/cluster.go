@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -73,6 +74,21 @@ func StopDataNode(t testing.TB, host string) {
 	t.Helper()
 	Control(t, "stop-datanode", host)
 	t.Cleanup(func() { Control(t, "start-datanode", host) })
+}
+
+// ContainerPID returns the process of an application's running container, given the end of its id.
+func ContainerPID(t testing.TB, application, suffix string) int {
+	t.Helper()
+	files, _ := filepath.Glob(filepath.Join(Dir(t), "local-*", "nmPrivate", application, "*"+suffix, "*.pid"))
+	if len(files) != 1 {
+		t.Fatalf("%s has %d containers that end in %s", application, len(files), suffix)
+	}
+	text, _ := os.ReadFile(files[0])
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pid
 }
 
 // Await waits until done reports true.
