@@ -18,7 +18,7 @@ const (
 )
 
 // openPrefixes hold names that other software defines, so they cannot be checked.
-var openPrefixes = []string{"spark.hadoop.", "spark.executorEnv."}
+var openPrefixes = []string{"spark.hadoop.", "spark.executorEnv.", "spark.yarn.appMasterEnv."}
 
 // Values is a checked, immutable set of settings. The zero value holds only defaults.
 type Values struct{ given map[string]string }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/local"
+	"github.com/hibana-go/hibana/internal/cluster/yarn"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/rpc"
 )
@@ -26,6 +27,8 @@ func Open(ctx context.Context, master cluster.Master, app cluster.Application) (
 	switch master.Kind {
 	case cluster.LocalCluster:
 		return local.Open(master, app)
+	case cluster.YARN:
+		return yarn.Open(ctx, app)
 	default:
 		return nil, errors.New("this master has no cluster manager")
 	}
@@ -51,10 +54,12 @@ func Listen(master cluster.Master, settings conf.Values, key rpc.Key, log *slog.
 }
 
 // driverHost leaves loopback only for a master that is elsewhere.
-func driverHost(master cluster.Master, _ conf.Values) (string, error) {
+func driverHost(master cluster.Master, settings conf.Values) (string, error) {
 	switch master.Kind {
 	case cluster.Standalone:
 		return rpc.HostToward(master.Addresses...)
+	case cluster.YARN:
+		return yarn.DriverHost(settings)
 	default:
 		return rpc.Loopback, nil
 	}
