@@ -32,7 +32,7 @@ type Submission struct {
 	Args             []string
 	// Settings must reach the driver in [conf.SettingsEnv]. The name, master and deploy mode are set.
 	Settings conf.Values
-	// Files maps a relative path in the driver's working folder to the local file to put there.
-	// spark.files and spark.archives name these as ./PATH; their URLs are left as they were.
+	// Files maps a file name in the driver's working folder to the local file to put there.
+	// spark.files and spark.archives name these as ./NAME; their URLs are left as they were.
 	Files map[string]string
 }

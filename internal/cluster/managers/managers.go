@@ -13,6 +13,7 @@ import (
 
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/local"
+	"github.com/hibana-go/hibana/internal/cluster/standalone"
 	"github.com/hibana-go/hibana/internal/cluster/yarn"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/rpc"
@@ -29,6 +30,8 @@ func Open(ctx context.Context, master cluster.Master, app cluster.Application) (
 		return local.Open(master, app)
 	case cluster.YARN:
 		return yarn.Open(ctx, app)
+	case cluster.Standalone:
+		return standalone.Open(ctx, master, app)
 	default:
 		return nil, errors.New("this master has no cluster manager")
 	}

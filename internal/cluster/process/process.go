@@ -25,6 +25,8 @@ type Spec struct {
 	Env            []string
 	Dir            string
 	Stdout, Stderr *os.File
+	// NoInput closes the pipe at once, for a child that would otherwise wait for input.
+	NoInput bool
 }
 
 // Start starts a child in a process group of its own, where a terminal's Ctrl-C does not reach it.
@@ -64,6 +66,9 @@ func start(spec Spec) (*Process, error) {
 	}()
 	if err := <-started; err != nil {
 		return nil, err
+	}
+	if spec.NoInput {
+		lifeline.Close()
 	}
 	return p, nil
 }

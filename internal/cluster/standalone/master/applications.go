@@ -1,0 +1,204 @@
+package master
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/hibana-go/hibana/internal/cluster"
+	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
+)
+
+const (
+	executorRestartStep = 50 * time.Millisecond
+	retainedExecutors   = 1000 // ended ones, of each application
+)
+
+type application struct {
+	spec   *wire.Application
+	status *wire.Status
+	link   *link[wire.ApplicationEvent]
+
+	wanted    int32
+	hosts     map[string]int32
+	executors map[string]*executor // those that have not ended
+	finished  bool                 // the driver waits for the stream to end
+
+	generation, lastExecutor int32
+	backoff                  cluster.Backoff
+}
+
+type executor struct {
+	// Worker is empty from the application's return until a worker reports the process.
+	*wire.Executor
+	started  time.Time
+	released bool
+}
+
+func (a *application) least() size {
+	return size{max(a.spec.Executor.GetCores(), 1), a.spec.Executor.GetMemory()}
+}
+
+func (a *application) add(e *wire.Executor) {
+	a.executors[e.Id] = &executor{Executor: e, started: time.Now()}
+	a.status.Executors = append(a.status.Executors, e)
+	a.status.Executors = dropOldest(a.status.Executors, retainedExecutors, func(e *wire.Executor) bool { return e.Exit != nil })
+}
+
+func (a *application) tell(e *executor) {
+	a.link.send(&wire.ApplicationEvent{Event: &wire.ApplicationEvent_Executor{Executor: proto.CloneOf(e.Executor)}})
+}
+
+func (m *Master) application(id string) *application {
+	return find(m.applications, func(a *application) bool { return a.spec.Id == id })
+}
+
+func (m *Master) executorOf(id *wire.ProcessID) (*application, *executor) {
+	if a := m.application(id.GetOwner()); a != nil {
+		return a, a.executors[id.GetName()]
+	}
+	return nil, nil
+}
+
+func (m *Master) joinApplication(update *wire.ApplicationUpdate, l *link[wire.ApplicationEvent]) (peer[wire.ApplicationUpdate], error) {
+	hello := update.GetHello()
+	spec := hello.GetApplication()
+	a := &application{
+		spec: spec, link: l, generation: hello.GetGeneration(), executors: map[string]*executor{},
+		status: &wire.Status{Id: spec.GetId(), Name: spec.GetName(), User: spec.GetUser(), State: wire.State_STATE_RUNNING, StartUnixMs: spec.GetStartUnixMs()},
+	}
+	earlier := m.application(spec.GetId())
+	if err := m.admit(a, earlier); err != nil {
+		return peer[wire.ApplicationUpdate]{}, refuse(err)
+	}
+	if earlier == nil {
+		m.applications = append(m.applications, a)
+	} else { // it keeps its place in the queue
+		earlier.link.close()
+		*earlier = *a
+		a = earlier
+	}
+	for _, id := range hello.Executors {
+		a.add(&wire.Executor{Id: id})
+	}
+	m.log.Info("application attached", "application", spec.Id, "name", spec.Name, "user", spec.User, "executors", len(a.executors))
+	m.hearDriver(a, update)
+
+	return peer[wire.ApplicationUpdate]{
+		idle: func(u *wire.ApplicationUpdate) bool {
+			return u.Wanted == a.wanted && maps.Equal(u.Hosts, a.hosts) && u.Released == nil && u.Finish == nil
+		},
+		heard: func(u *wire.ApplicationUpdate) { m.hearDriver(a, u) },
+		gone:  func() { m.loseDriver(a, "disconnected") },
+	}, nil
+}
+
+func (m *Master) admit(a, earlier *application) error {
+	spec := a.spec
+	switch {
+	case !wire.ValidID(spec.GetId()) || strings.HasPrefix(spec.Id, wire.SubmissionPrefix):
+		return fmt.Errorf("%q cannot be an application's id", spec.GetId())
+	case earlier != nil && earlier.generation >= a.generation:
+		return fmt.Errorf("there is already an application %s", spec.Id)
+	case earlier != nil && earlier.status.State == wire.State_STATE_KILLED:
+		return fmt.Errorf("application %s was killed", spec.Id)
+	case spec.MaxCores > 0 && spec.MaxCores < a.least().cores:
+		return fmt.Errorf("--total-executor-cores (spark.cores.max) is %d, less than the %d cores of one executor", spec.MaxCores, a.least().cores)
+	}
+	if err := errors.Join(a.least().resources().Check(), m.checkSpec(spec, spec.Program)); err != nil {
+		return err
+	}
+	if a.generation > 0 || m.hasNoWorkers() {
+		return nil
+	}
+	return m.checkExecutorFits(spec.Program.Platform, a.least())
+}
+
+// checkSpec checks what applications and submissions have in common.
+func (m *Master) checkSpec(spec proto.Message, program *wire.Program) error {
+	if size := proto.Size(spec); size > wire.MaxSpec {
+		return fmt.Errorf("the arguments and settings take %d bytes, and the limit is %d", size, wire.MaxSpec)
+	}
+	return m.checkFile(program.GetName(), program.GetBlob())
+}
+
+func (m *Master) checkFile(name, hash string) error {
+	if err := wire.CheckFileName(name); err != nil {
+		return err
+	}
+	if _, err := m.blobs.Use(hash); err != nil {
+		return fmt.Errorf("%s was not uploaded: %w", name, err)
+	}
+	return nil
+}
+
+func (m *Master) hearDriver(a *application, update *wire.ApplicationUpdate) {
+	a.wanted, a.hosts = update.Wanted, update.Hosts
+	for _, id := range update.Released {
+		if e := a.executors[id]; e != nil {
+			e.released = true
+		}
+	}
+	if update.Finish != nil {
+		a.finished = true
+		state := wire.State_STATE_FINISHED
+		if update.Finish.Error != "" {
+			state = wire.State_STATE_FAILED
+		}
+		m.endApplication(a, state, update.Finish.Error)
+	}
+}
+
+func (m *Master) loseDriver(a *application, how string) {
+	a.link.close()
+	a.link = nil
+	m.endApplication(a, wire.State_STATE_FAILED, "the driver "+how)
+}
+
+func (m *Master) endApplication(a *application, state wire.State, reason string) {
+	if a.status.State.Ended() {
+		return
+	}
+	end(a.status, state, reason)
+	a.spec = proto.CloneOf(a.spec) // orders on their way still need the old one
+	a.spec.Key, a.spec.Program = nil, nil
+	for _, e := range a.executors {
+		e.released = true
+	}
+	m.log.Info("application ended", "application", a.spec.Id, "state", state.Word(), "reason", reason)
+}
+
+func end(status *wire.Status, state wire.State, reason string) {
+	status.State, status.Reason, status.EndUnixMs = state, reason, time.Now().UnixMilli()
+}
+
+func (m *Master) startExecutor(a *application, w *worker, cores int32) {
+	a.lastExecutor++
+	id := fmt.Sprint(a.lastExecutor)
+	if a.generation > 0 {
+		id = fmt.Sprintf("%d.%d", a.generation, a.lastExecutor)
+	}
+	a.add(&wire.Executor{Id: id, Worker: w.Id, Host: w.Host, Cores: cores})
+	a.tell(a.executors[id])
+	w.start(&wire.Start{
+		Id:        &wire.ProcessID{Owner: a.spec.Id, Name: id},
+		Resources: size{cores, a.least().memory}.resources(),
+		Role:      &wire.Start_Executor{Executor: a.spec},
+	})
+}
+
+func (m *Master) endExecutor(a *application, e *executor, exit *wire.Exit) {
+	if e.released {
+		exit = &wire.Exit{Status: exit.Status, Reason: "released", Blameless: true}
+	}
+	e.Exit = exit
+	delete(a.executors, e.Id)
+	a.tell(e)
+	if !exit.Blameless {
+		m.wakeAfter(a.backoff.Fail(e.started, executorRestartStep))
+	}
+}
