@@ -44,6 +44,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate("hibana {{.Version}}\n")
 	root.AddCommand(newVersionCommand())
+	root.AddCommand(newSubmitCommand(), newMasterCommand(), newWorkerCommand())
 	addCompletionCommand(root)
 	return root
 }

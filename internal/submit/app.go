@@ -1,0 +1,131 @@
+package submit
+
+import (
+	"context"
+	"crypto/sha256"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hibana-go/hibana/internal/source"
+)
+
+// keepBuilds is how long a built program stays in the cache after its last use.
+const keepBuilds = 7 * 24 * time.Hour
+
+// app is an executable, or what to tell `go build` and in which folder.
+type app struct {
+	name        string
+	executable  string
+	dir, target string
+}
+
+func findApp(arg string) (app, error) {
+	abs, err := filepath.Abs(arg)
+	if err != nil {
+		return app{}, err
+	}
+	base := filepath.Base(abs)
+	info, err := os.Stat(arg)
+	switch ext := filepath.Ext(arg); {
+	case err == nil && info.IsDir():
+		return app{name: base, dir: abs, target: "."}, nil
+	case ext == ".jar" || ext == ".py" || ext == ".R":
+		return app{}, fmt.Errorf("%s is not a Go program; give a Go package or an executable that is written on package rdd", arg)
+	case err == nil && ext == ".go":
+		return app{name: strings.TrimSuffix(base, ext), dir: filepath.Dir(abs), target: "./" + base}, nil
+	case err == nil:
+		return app{name: strings.TrimSuffix(base, ".exe"), executable: abs}, nil
+	case arg == "" || ext == ".go" || filepath.IsAbs(arg) || strings.HasPrefix(arg, "."):
+		return app{}, err
+	}
+	if found, err := exec.LookPath(arg); err == nil {
+		return app{name: arg, executable: found}, nil
+	}
+	dir, err := os.Getwd()
+	return app{name: path.Base(arg), dir: dir, target: arg}, err
+}
+
+// binary returns the app's executable, building it for a GOOS/GOARCH if need be. One that will run on
+// other machines is portable: it does without their C libraries, unless the user sets CGO_ENABLED.
+func (a app) binary(ctx context.Context, platform string, portable bool, stderr io.Writer) (string, error) {
+	if a.executable != "" {
+		return a.executable, nil
+	}
+	toolchain, err := source.FindToolchain(ctx)
+	if err != nil {
+		return "", err
+	}
+	goos, goarch, _ := strings.Cut(platform, "/")
+	env := []string{"GOOS=" + goos, "GOARCH=" + goarch}
+	if portable && os.Getenv("CGO_ENABLED") == "" {
+		env = append(env, "CGO_ENABLED=0")
+	}
+	folder, err := buildFolder(a.dir, a.target, strings.Join(env, " "))
+	if err != nil {
+		return "", err
+	}
+	lock := flock.New(filepath.Join(folder, ".lock"))
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+
+	binary := filepath.Join(folder, a.name)
+	if goos == "windows" {
+		binary += ".exe"
+	}
+	build := toolchain.Command(ctx, a.dir, "build", "-o", binary, "--", a.target)
+	build.Env = append(build.Env, env...)
+	build.Stderr = stderr
+	if err := build.Run(); err != nil {
+		return "", fmt.Errorf("building %s: %w", a.name, err)
+	}
+	if _, err := platformOf(binary); err != nil { // go build writes an archive for any other package
+		return "", errors.Join(fmt.Errorf("%s is not a main package", a.name), os.Remove(binary))
+	}
+	return binary, nil
+}
+
+// buildFolder is the same for the same build, so that the go command links only what has changed.
+func buildFolder(identity ...string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	builds := filepath.Join(cache, "hibana", "builds")
+	sum := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
+	folder := filepath.Join(builds, fmt.Sprintf("%x", sum[:8]))
+	if err := errors.Join(os.MkdirAll(folder, 0o700), os.Chtimes(folder, time.Time{}, time.Now())); err != nil {
+		return "", err
+	}
+	others, _ := os.ReadDir(builds) // tidying is best effort
+	for _, other := range others {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > keepBuilds {
+			_ = os.RemoveAll(filepath.Join(builds, other.Name()))
+		}
+	}
+	return folder, nil
+}
+
+// platformOf returns the GOOS/GOARCH of a Go executable.
+func platformOf(binary string) (string, error) {
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		return "", err
+	}
+	built := map[string]string{}
+	for _, setting := range info.Settings {
+		built[setting.Key] = setting.Value
+	}
+	return built["GOOS"] + "/" + built["GOARCH"], nil
+}

@@ -1,0 +1,83 @@
+// Package submit starts programs as spark-submit does: it gathers their settings, builds them, and
+// runs their driver here or on a cluster.
+package submit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"strconv"
+
+	"github.com/hibana-go/hibana/internal/cluster"
+	"github.com/hibana-go/hibana/internal/conf"
+)
+
+// Job is a program to start.
+type Job struct {
+	// App is a Go package, a Go file or an executable.
+	App      string
+	Args     []string
+	Settings conf.Values
+	// Detach, in cluster mode, prints the submission's id and returns without waiting for the driver.
+	Detach         bool
+	Stdout, Stderr io.Writer
+}
+
+// Run returns the driver's exit status. In client mode on Unix, the driver takes over this process,
+// and so its signals and terminal: Run then returns only an error.
+func Run(ctx context.Context, job Job) (status int, err error) {
+	master, err := cluster.ParseMaster(conf.Master.Get(job.Settings))
+	if err != nil {
+		return 0, err
+	}
+	app, err := findApp(job.App)
+	if err != nil {
+		return 0, err
+	}
+	settings := map[string]string{conf.AppName.Name: app.name, conf.UIEnabled.Name: "true"}
+	maps.Copy(settings, job.Settings.Given())
+
+	if conf.DeployMode.Get(job.Settings) == "cluster" {
+		return runOnCluster(ctx, job, master, app, settings)
+	}
+	return runHere(ctx, job, master, app, settings)
+}
+
+func runHere(ctx context.Context, job Job, master cluster.Master, app app, settings map[string]string) (int, error) {
+	remote := master.Kind == cluster.Standalone || master.Kind == cluster.YARN
+	if remote && runtime.GOOS != "linux" {
+		return 0, fmt.Errorf("a driver on %s cannot share its program with Linux executors; use --deploy-mode cluster", runtime.GOOS)
+	}
+	if _, err := gatherFiles(settings, false); err != nil {
+		return 0, err
+	}
+	env := map[string]string{}
+	if conf.DriverMemory.IsSet(job.Settings) {
+		if master.Kind == cluster.Local { // the driver is the executor
+			settings[conf.ExecutorMemory.Name] = settings[conf.DriverMemory.Name]
+		} else {
+			env["GOMEMLIMIT"] = strconv.FormatInt(conf.DriverMemory.Get(job.Settings), 10)
+		}
+	}
+	encoded, _ := json.Marshal(settings) // strings cannot fail
+	env[conf.SettingsEnv] = string(encoded)
+
+	binary, err := app.binary(ctx, runtime.GOOS+"/"+runtime.GOARCH, remote, job.Stderr)
+	if err != nil {
+		return 0, err
+	}
+	for name, value := range env {
+		if err := os.Setenv(name, value); err != nil {
+			return 0, err
+		}
+	}
+	status, err := become(binary, job.Args)
+	if err != nil {
+		return 0, fmt.Errorf("running %s: %w", binary, err)
+	}
+	return status, nil
+}
