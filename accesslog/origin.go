@@ -7,7 +7,7 @@ import (
 
 // parseOrigin reads the client and the time, and returns what follows the request's opening quote.
 func (r *Record) parseOrigin(line string) (rest string, f fault) {
-	const anonymous, timeLength = " - - [", len("02/Jan/2006:15:04:05 -0700")
+	const anonymous, timeLength = " - - [", commonTimeLength
 
 	// Nearly every line has this shape, in which all offsets follow from the client's length.
 	if end := strings.IndexByte(line, ' '); end > 0 && len(line) >= end+len(anonymous)+timeLength+3 {

@@ -2,10 +2,7 @@
 // Apache and nginx. It is the code behind "hibana logs", and uses the engine only through package rdd.
 package accesslog
 
-import (
-	"strings"
-	"time"
-)
+import "strings"
 
 // Format is the shape of a line that [Parse] accepts. What follows the size is ignored.
 const Format = `[vhost] client ident user [time] "request" status size`
@@ -32,27 +29,6 @@ func Parse(line string) (Record, bool) {
 		return Record{}, false
 	}
 	return r, true
-}
-
-var timeLayouts = []string{
-	"2/Jan/2006:15:04:05 -0700",
-	time.RFC3339, // nginx's $time_iso8601
-	"2006-01-02T15:04:05-0700",
-	"2/Jan/2006:15:04:05",
-	"2/Jan/2006 15:04:05", // Python's http.server
-	"2006-01-02 15:04:05 -0700",
-	time.DateTime,
-}
-
-// Time interprets the timestamp, as UTC if it names no zone. It reports false if the timestamp is
-// in neither the common log format nor ISO 8601.
-func (r Record) Time() (time.Time, bool) {
-	for _, layout := range timeLayouts {
-		if t, err := time.ParseInLocation(layout, r.Timestamp, time.UTC); err == nil {
-			return t, true
-		}
-	}
-	return time.Time{}, false
 }
 
 // A fault is why a line is not a record.
