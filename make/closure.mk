@@ -1,7 +1,7 @@
 .PHONY: test-closure
 
 # BUILDS=all tries every kind of build on amd64 and arm64, which compiles the standard library many times.
-test-closure: ## Test closure shipping in other builds, on arm64 and from plugins (BUILDS=all for more)
+test-closure: ## Test closure shipping in other builds and on arm64 (BUILDS=all for more)
 	scripts/install-qemu >/dev/null
 	$(if $(filter all,$(BUILDS)),scripts/install-arm64-gcc)
-	go test -tags closure -count 1 -timeout 60m -run 'TestBuilds|TestPlugins|TestAgainstCompilerListing' ./internal/closure $(if $(filter all,$(BUILDS)),-every-build)
+	go test -tags closure -count 1 -timeout 60m -run 'TestBuilds|TestUnsupportedPlatform|TestPlugins|TestAgainstCompilerListing' ./internal/closure $(if $(filter all,$(BUILDS)),-every-build)

@@ -43,6 +43,9 @@ func forBuilds(t *testing.T, filter func(build) bool, usual []string, test func(
 			b.arch = arch
 			name := arch + "/" + b.name
 			isUsual := slices.Contains(usual, name) || !b.emulated() && slices.Contains(usual, "host/"+b.name)
+			if b.name == "race" && b.emulated() {
+				continue // The race detector needs a larger address space than QEMU gives.
+			}
 			if isUsual || *everyBuild && filter(b) {
 				t.Run(name, func(t *testing.T) { test(t, b) })
 			}
@@ -92,10 +95,10 @@ func output(t *testing.T, cmd *exec.Cmd, input []byte) []byte {
 	return out
 }
 
-// TestBuilds runs this package's ordinary tests. Those of `make test` and `make race` are the default
-// and race builds on this machine.
+// TestBuilds runs this package's ordinary tests. The usual builds are few, since most kinds compile
+// the standard library again.
 func TestBuilds(t *testing.T) {
-	usual := []string{"host/stripped", "host/pie", "host/cover", "host/debug", "arm64/default"}
+	usual := []string{"host/default", "host/stripped", "host/pie", "host/race", "arm64/default"}
 	forBuilds(t, func(build) bool { return true }, usual, func(t *testing.T, b build) {
 		binary := filepath.Join(t.TempDir(), "closure.test")
 		output(t, b.goCommand("test", "", "-c", "-vet=off", "-o", binary), nil)
@@ -105,9 +108,18 @@ func TestBuilds(t *testing.T) {
 	})
 }
 
+// TestUnsupportedPlatform uses 386, which an amd64 machine runs as it is.
+func TestUnsupportedPlatform(t *testing.T) {
+	if !*everyBuild || runtime.GOARCH != "amd64" {
+		t.Skip("needs -every-build on amd64")
+	}
+	output(t, build{arch: "386"}.goCommand("test", "", ".", "../codec"), nil)
+}
+
+// TestPlugins has no usual build: the shell's suite sends closures from plugins.
 func TestPlugins(t *testing.T) {
 	linksPlugins := func(b build) bool { return b.name != "pie" && b.name != "external" && b.name != "cover" }
-	forBuilds(t, linksPlugins, []string{"host/default"}, func(t *testing.T, b build) {
+	forBuilds(t, linksPlugins, nil, func(t *testing.T, b build) {
 		b.cgo = true
 		dir := t.TempDir()
 		host, first, second := filepath.Join(dir, "host"), filepath.Join(dir, "first.so"), filepath.Join(dir, "second.so")

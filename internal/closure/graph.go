@@ -138,7 +138,7 @@ func (g *graph) visitSlot(s *slot, p unsafe.Pointer, here place) (err error) {
 		if !codec.IsZero(s.typ, p) && !pointsToConstant(s, p) {
 			return g.refuse(here, s.reason)
 		}
-	case slotBytes, slotString:
+	case slotBytes, slotString, slotTime, slotZone:
 	}
 	return nil
 }

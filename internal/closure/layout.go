@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/hibana-go/hibana/internal/codec"
@@ -16,7 +17,7 @@ type layout struct {
 	typ    reflect.Type
 	size   int
 	slots  []slot
-	plain  bool // only bytes and strings: nothing to follow or to refuse
+	plain  bool // nothing to follow or to refuse
 	dense  bool // all bytes, with no padding
 	direct bool // an interface holds the value in its data word
 }
@@ -32,6 +33,8 @@ const (
 	slotMap
 	slotFunc
 	slotInterface
+	slotTime
+	slotZone
 	slotCustom
 	slotHandle
 	slotRefused
@@ -103,7 +106,7 @@ func (l *layout) flatten(t reflect.Type, offset int, path string) {
 		}
 	default:
 		l.slots = append(l.slots, s)
-		l.plain = l.plain && (s.kind == slotString || s.kind == slotArray && s.elem().plain)
+		l.plain = l.plain && (s.kind == slotString || s.kind == slotTime || s.kind == slotArray && s.elem().plain)
 	}
 }
 
@@ -122,6 +125,10 @@ func classify(t reflect.Type) slot {
 	switch {
 	case reason != "":
 		return slot{kind: slotRefused, reason: reason}
+	case t == reflect.TypeFor[*time.Location]():
+		return slot{kind: slotZone}
+	case custom != nil && t.ConvertibleTo(reflect.TypeFor[time.Time]()):
+		return slot{kind: slotTime}
 	case custom != nil:
 		return slot{kind: slotCustom, custom: custom}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"time"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -21,6 +22,7 @@ type reader struct {
 	images  []*image.Image
 	objects []object
 	strings []string
+	zones   []*time.Location
 	err     error
 }
 
@@ -153,6 +155,10 @@ func (r *reader) slot(s *slot, p unsafe.Pointer) {
 		*(*sliceHeader)(p) = sliceHeader{r.pointer(), r.number(), r.number()}
 	case slotInterface:
 		r.iface(s.typ, (*interfaceWords)(p))
+	case slotTime:
+		*(*time.Time)(p) = r.time()
+	case slotZone:
+		*(**time.Location)(p) = r.zone()
 	case slotCustom:
 		r.src, r.err = s.custom.Decode(r.src, p)
 	case slotHandle:

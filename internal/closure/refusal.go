@@ -44,7 +44,7 @@ const rootName = "value"
 // refuse describes the slot at here, by following the way that led to it back to a user's function.
 func (g *graph) refuse(here place, reason string) *Error {
 	const maxSteps = 24
-	e := &Error{Type: here.valueType().String(), Reason: reason}
+	e := &Error{Type: asWritten(here.valueType().String()), Reason: reason}
 	var steps []string
 	for ; here.piece >= 0 && e.Function == ""; here = g.pieces[here.piece].origin {
 		pc := &g.pieces[here.piece]
@@ -61,9 +61,12 @@ func (g *graph) refuse(here place, reason string) *Error {
 		steps = append(steps, rootName)
 	}
 	slices.Reverse(steps)
-	e.Path = strings.TrimPrefix(strings.Join(steps, ""), " → ")
+	e.Path = asWritten(strings.TrimPrefix(strings.Join(steps, ""), " → "))
 	return e
 }
+
+// asWritten drops the compiler's mark on the type arguments of generic code.
+func asWritten(types string) string { return strings.ReplaceAll(types, "go.shape.", "") }
 
 func (p *place) valueType() reflect.Type {
 	if p.dynamic != nil {

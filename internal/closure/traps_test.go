@@ -4,8 +4,11 @@ package closure_test
 
 import (
 	"bufio"
+	"bytes"
 	"container/list"
 	"context"
+	"embed"
+	"encoding/base64"
 	"errors"
 	"flag"
 	"fmt"
@@ -96,6 +99,15 @@ func TestRefusalNamesFunctionLineAndPath(t *testing.T) {
 	mentions(t, err, "function os.(*File).Name to executors: (receiver *os.File)")
 }
 
+// summerTimeRules returns a zone file with one zone, no transitions, and a rule for summer time.
+func summerTimeRules() []byte {
+	block := "TZif2" + strings.Repeat("\x00", 31) + "\x00\x00\x00\x01\x00\x00\x00\x04" + "\x00\x00\x00\x00\x00\x00WIN\x00"
+	return []byte(block + block + "\nWIN0SUM,M3.5.0,M10.5.0\n")
+}
+
+//go:embed peer_test.go
+var embedded embed.FS
+
 func TestLibraryTypesArrive(t *testing.T) {
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	if err != nil {
@@ -104,6 +116,15 @@ func TestLibraryTypesArrive(t *testing.T) {
 	winter := time.Date(2024, 1, 1, 12, 0, 0, 5, berlin)
 	arrives(t, "[2024-07-01 12:00:00.000000005 +0200 CEST 02:00]", func() any {
 		return all(winter.AddDate(0, 6, 0), time.Date(2024, 7, 1, 0, 0, 0, 0, time.UTC).In(berlin).Format("15:04"))
+	})
+
+	rules, err := time.LoadLocationFromTZData("Nowhere/Known", summerTimeRules())
+	if err != nil {
+		t.Fatal(err)
+	}
+	private, never := time.Date(2024, 1, 1, 0, 0, 0, 0, rules), variable(time.Time{})
+	arrives(t, "[+01:00 true true]", func() any {
+		return all(private.AddDate(0, 6, 0).Format("-07:00"), private.Location() == rules, never == time.Time{}) //nolint:staticcheck // The fields must match too.
 	})
 
 	leftmost, longest := regexp.MustCompile(`a|ab`), regexp.MustCompilePOSIX(`a|ab`)
@@ -132,6 +153,13 @@ func TestLibraryTypesArrive(t *testing.T) {
 	arrives(t, "[true true 4 latest ab]", func() any {
 		guarded.builder.WriteString("b")
 		return all(guarded.TryLock(), guarded.rw.TryRLock(), guarded.n.Load(), guarded.latest.Load(), guarded.builder.String())
+	})
+
+	encoding, buffer, reader := variable(base64.StdEncoding), bytes.NewBufferString("buffer"), strings.NewReader("reader")
+	files := variable(embedded)
+	arrives(t, "[YQ== buffer 6 //go:build]", func() any {
+		source, _ := files.ReadFile("peer_test.go")
+		return all(encoding.EncodeToString([]byte("a")), buffer, reader.Len(), string(source[:10]))
 	})
 
 	queue := list.New()
@@ -300,9 +328,16 @@ func returning[T any](v T) func() any { return func() any { return v } }
 //go:noinline
 func returningFirst[T any](vs []T) func() any { return func() any { return vs[0] } }
 
+//go:noinline
+func returningBoxed[T any](v T) func() any {
+	var boxed any = v
+	return func() any { return boxed.(T) }
+}
+
 func TestShapeTypes(t *testing.T) {
 	refused(t, returning(&counter{}), "type parameter that stands for a pointer")
 	refused(t, returningFirst([]*counter{{}}), "type parameter that stands for a pointer")
+	arrives(t, "boxed", returningBoxed(&counter{name: "boxed"}))
 	arrives(t, "<nil>", returning[*int](nil))
 	arrives(t, "true", equalTo(&settings.limit, func() *int { return &settings.limit }))
 	arrives(t, "true", equalTo(io.EOF, func() error { return io.EOF }))

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"sort"
+	"time"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -68,6 +69,7 @@ type writer struct {
 	regions []region
 	images  []*image.Image
 	strings map[sliceHeader]int
+	zones   map[*time.Location]int
 	digests map[interfaceWords]uint64 // of sentinels
 	err     error
 }
@@ -89,7 +91,10 @@ func (g *graph) encode(root *layout, p unsafe.Pointer) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := writer{graph: g, regions: regions, strings: map[sliceHeader]int{}, digests: map[interfaceWords]uint64{}}
+	w := writer{
+		graph: g, regions: regions,
+		strings: map[sliceHeader]int{}, zones: map[*time.Location]int{}, digests: map[interfaceWords]uint64{},
+	}
 	w.number(len(objects))
 	for _, o := range objects {
 		w.number(int(o.kind))
@@ -197,6 +202,10 @@ func (w *writer) slot(s *slot, p unsafe.Pointer) {
 		}
 	case slotInterface:
 		w.iface(s.typ, (*interfaceWords)(p))
+	case slotTime:
+		w.time(*(*time.Time)(p))
+	case slotZone:
+		w.zone(*(**time.Location)(p))
 	case slotCustom:
 		if buf, err := s.custom.Append(w.buf, p); err != nil {
 			w.err = errChanged

@@ -77,7 +77,7 @@ func BenchmarkRecords(b *testing.B) {
 	benchmarkRecords(b, "ints", func(i int) []int64 { return make([]int64, i%20) })
 	benchmarkRecords(b, "strings", func(i int) []string { return []string{word(i), "b", "c"} })
 	benchmarkRecords(b, "pointer", func(i int) *wordCount { return &wordCount{word(i), i} })
-	benchmarkRecords(b, "interface", func(i int) shape { return square{i} })
+	benchmarkRecords(b, "interface", func(i int) figure { return square{i} })
 	benchmarkRecords(b, "map", func(i int) map[string]int { return map[string]int{word(i): 1, "b": 2, "c": 3} })
 	benchmarkRecords(b, "time", func(i int) time.Time { return time.Unix(int64(i), 0).In(time.FixedZone("", 3600)) })
 }

@@ -32,6 +32,9 @@ func For[T any]() *Codec[T] {
 
 // Append appends the self-delimiting encoding of *v. On error it returns dst as it was.
 func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) {
+	if c.plan.shape == shapeDense { // The size is a constant here, so the copy is a few moves.
+		return append(dst, bytesAt(unsafe.Pointer(v), int(unsafe.Sizeof(*v)))...), nil
+	}
 	return c.plan.appendRecords(dst, borrow(v), 1)
 }
 
@@ -43,6 +46,10 @@ func (c *Codec[T]) AppendAll(dst []byte, vs []T) ([]byte, error) {
 // Decode overwrites *v with the first value in src and returns the bytes after it. The value shares
 // no memory with src or with what *v held.
 func (c *Codec[T]) Decode(src []byte, v *T) (rest []byte, err error) {
+	if size := int(unsafe.Sizeof(*v)); c.plan.shape == shapeDense && len(src) >= size {
+		copy(bytesAt(unsafe.Pointer(v), size), src[:size])
+		return src[size:], nil
+	}
 	return c.plan.decodeRecords(src, borrow(v), 1, false)
 }
 
@@ -85,8 +92,8 @@ func (c *Codec[T]) HeapSize(v *T) int64 {
 }
 
 func (pl *plan) appendRecords(dst []byte, p unsafe.Pointer, n int) ([]byte, error) {
-	if pl.dense {
-		return append(dst, bytesAt(p, n*pl.size)...), nil
+	if pl.shapeFor(n) != shapeGeneral {
+		return pl.encodeShaped(dst, p, n), nil
 	}
 	out, bad := pl.encode(dst, p, n, trail{})
 	if bad != nil {

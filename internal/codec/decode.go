@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"strings"
 	"unsafe"
 )
@@ -22,7 +23,8 @@ type reading struct {
 
 // fits reports whether src can hold n more values of at least width bytes each.
 func (r reading) fits(src []byte, n, width int) bool {
-	return width == 0 || n <= (len(src)-r.owed)/width
+	overflow, size := bits.Mul(uint(n), uint(width))
+	return overflow == 0 && size <= uint(max(len(src)-r.owed, 0))
 }
 
 // readLength returns -1 if src does not start with a length.
@@ -34,29 +36,52 @@ func readLength(src []byte) (int, []byte) {
 	return int(n), src[used:]
 }
 
-// readView returns a string that aliases src.
-func readView(src []byte) (s string, rest []byte, ok bool) {
-	n, src := readLength(src)
-	if n < 0 || n > len(src) {
-		return "", nil, false
+// stringAt returns the string encoded at src[at:], which it aliases, and where it ends: -1 if there is none.
+func stringAt(src []byte, at int) (s string, end int) {
+	n, rest := readLength(src[at:])
+	if n < 0 || n > len(rest) {
+		return "", -1
 	}
-	return View(src[:n]), src[n:], true
+	if n > 0 { // An empty string must not pin src.
+		s = View(rest[:n])
+	}
+	return s, len(src) - len(rest) + n
+}
+
+// shortStringAt is stringAt for lengths of 1 to 127, small enough to be inlined.
+func shortStringAt(src []byte, at int) (s string, end int) {
+	if at < len(src) {
+		if n := int(int8(src[at])); n > 0 && at+n < len(src) {
+			return unsafe.String(&src[at+1], n), at + 1 + n
+		}
+	}
+	return "", -1
+}
+
+func readView(src []byte) (s string, rest []byte, ok bool) {
+	s, end := stringAt(src, 0)
+	return s, src[max(end, 0):], end >= 0
 }
 
 // decode overwrites the n values at base.
 func (pl *plan) decode(src []byte, base unsafe.Pointer, n int, r reading) ([]byte, error) {
-	if pl.dense {
-		size := n * pl.size
-		if len(src) < size {
-			return nil, ErrDamaged
+	switch pl.shapeFor(n) {
+	case shapeDense:
+		if size := n * pl.size; len(src) >= size {
+			return src[copy(bytesAt(base, size), src):], nil
 		}
-		copy(bytesAt(base, size), src)
-		return src[size:], nil
+		return nil, ErrDamaged
+	case shapeText:
+		return pl.decodeText(src, base, n, r.share)
+	case shapePadded:
+		return pl.decodePadded(src, base, n)
+	default:
+		return pl.decodeGeneral(src, base, n, r)
 	}
+}
+
+func (pl *plan) decodeGeneral(src []byte, base unsafe.Pointer, n int, r reading) ([]byte, error) {
 	ops := pl.ops
-	if len(ops) == 0 {
-		return src, nil
-	}
 	at := 0 // an index is cheaper to advance than a slice
 	for i := range n {
 		p := unsafe.Add(base, i*pl.size)
@@ -71,24 +96,16 @@ func (pl *plan) decode(src []byte, base unsafe.Pointer, n int, r reading) ([]byt
 				*(*[8]byte)(field) = [8]byte(src[at : at+8])
 				at += 8
 			case opString:
-				var s string
-				if at < len(src) && src[at] < 0x80 && int(src[at]) < len(src)-at {
-					end := at + 1 + int(src[at])
-					if end > at+1 { // An empty string must not pin src.
-						s = unsafe.String(&src[at+1], end-at-1)
-					}
-					at = end
-				} else {
-					long, rest, ok := readView(src[at:])
-					if !ok {
+				s, end := shortStringAt(src, at)
+				if end < 0 {
+					if s, end = stringAt(src, at); end < 0 {
 						return nil, ErrDamaged
 					}
-					s, at = long, len(src)-len(rest)
 				}
 				if !r.share {
 					s = strings.Clone(s)
 				}
-				*(*string)(field) = s
+				*(*string)(field), at = s, end
 			case opHalf:
 				if len(src)-at < 4 {
 					return nil, ErrDamaged
@@ -128,7 +145,7 @@ func (pl *plan) decodeOnNewStack(src []byte, p unsafe.Pointer, n int, r reading)
 	return rest, err
 }
 
-// decode overwrites the field at p, for the kinds that [plan.decode] does not handle in its loop.
+// decode overwrites the field at p, for the kinds that [plan.decodeGeneral] does not handle in its loop.
 func (o *op) decode(src []byte, p unsafe.Pointer, r reading) ([]byte, error) {
 	switch o.kind {
 	case opSlice:

@@ -77,7 +77,7 @@ func appendLength(dst []byte, n int) []byte {
 
 func appendString(dst []byte, s string) []byte { return append(appendLength(dst, len(s)), s...) }
 
-// encode appends the n values at base.
+// encode appends the n values at base, whatever their shape.
 func (pl *plan) encode(dst []byte, base unsafe.Pointer, n int, t trail) ([]byte, *badValue) {
 	ops := pl.ops
 	for i := range n {
@@ -87,7 +87,7 @@ func (pl *plan) encode(dst []byte, base unsafe.Pointer, n int, t trail) ([]byte,
 			field := unsafe.Add(p, o.offset)
 			switch o.kind {
 			case opWord:
-				dst = binary.NativeEndian.AppendUint64(dst, binary.NativeEndian.Uint64((*[8]byte)(field)[:]))
+				dst = appendWord(dst, field)
 			case opString:
 				dst = appendString(dst, *(*string)(field))
 			case opHalf:
@@ -110,8 +110,8 @@ func (pl *plan) encode(dst []byte, base unsafe.Pointer, n int, t trail) ([]byte,
 
 // encodeInner appends values that a record holds or points to.
 func (pl *plan) encodeInner(dst []byte, p unsafe.Pointer, n int, t trail) ([]byte, *badValue) {
-	if pl.dense {
-		return append(dst, bytesAt(p, n*pl.size)...), nil
+	if pl.shapeFor(n) != shapeGeneral {
+		return pl.encodeShaped(dst, p, n), nil
 	}
 	if t.levels++; t.levels > levelsPerStack {
 		return pl.encodeOnNewStack(dst, p, n, t)

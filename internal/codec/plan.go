@@ -9,14 +9,14 @@ import (
 
 // A plan is a type flattened into operations. Nested structs leave no trace in it but offsets.
 type plan struct {
-	typ  reflect.Type
-	desc unsafe.Pointer
-	size int
-	ops  []op
+	typ   reflect.Type
+	desc  unsafe.Pointer
+	size  int
+	ops   []op
+	shape shape
 
 	minWidth    int  // no encoding is shorter
 	fixed       bool // and none is longer
-	dense       bool // the encoding is the value's memory
 	pointerFree bool
 	shallow     bool // points to nothing but strings and pointer-free slices
 	built       bool
@@ -114,7 +114,7 @@ func (c *compiler) build(pl *plan) *plan {
 	}
 	pl.built = true
 	c.flatten(pl, pl.typ, 0, "")
-	pl.dense = pl.size == 0 || len(pl.ops) == 1 && pl.ops[0].kind == opBytes && pl.ops[0].n == pl.size
+	pl.shape = pl.chooseShape()
 	link := -1
 	for i := range pl.ops {
 		switch o := &pl.ops[i]; {
@@ -185,7 +185,7 @@ func (pl *plan) addVariable(o op) {
 }
 
 func (pl *plan) addArray(o op) {
-	if o.elem.dense {
+	if o.elem.shape == shapeDense {
 		pl.addBytes(o.offset, o.n*o.elem.size)
 		return
 	}

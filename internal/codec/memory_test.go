@@ -1,0 +1,83 @@
+package codec
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+func estimates[T any](t *testing.T, build func() T) {
+	t.Helper()
+	live := func() int64 {
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.GC()
+		runtime.ReadMemStats(&m)
+		return int64(m.HeapAlloc)
+	}
+	before := live()
+	v := build()
+	actual := live() - before
+	if estimate := For[T]().HeapSize(&v); estimate < actual*6/10 || estimate > actual*15/10 {
+		t.Errorf("%T takes %d bytes but is estimated at %d", v, actual, estimate)
+	}
+}
+
+func TestHeapSizeIsClose(t *testing.T) {
+	const n = 20_000
+	estimates(t, func() []int { return make([]int, 1, n) })
+	estimates(t, func() (rows []any) {
+		for i := range n {
+			rows = append(rows, []string{strings.Repeat("x", i%97)})
+		}
+		return rows
+	})
+	estimates(t, func() map[string]*square {
+		m := map[string]*square{}
+		for i := range n {
+			m[fmt.Sprintf("%030d", i)] = &square{i}
+		}
+		return m
+	})
+	estimates(t, func() *node {
+		ring := &node{}
+		ring.next = ring
+		for range n {
+			ring.next = &node{next: ring.next}
+		}
+		return ring
+	})
+}
+
+func TestCommonShapesDoNotAllocate(t *testing.T) {
+	type row struct {
+		key string
+		n   int32
+		at  time.Time
+	}
+	rows, numbers := For[row](), For[[2]int]()
+	key, err := KeyFor[row]()
+	if err != nil {
+		t.Fatal(err)
+	}
+	buf, batch := make([]byte, 0, 1024), KeyBatch{}
+	if n := testing.AllocsPerRun(10, func() {
+		r, pair := [1]row{{"key", 1, time.Unix(1, 0).UTC()}}, [2]int{1, 2}
+		data, _ := rows.Append(buf, &r[0])
+		_, _ = rows.ShareAll(data, r[:])
+		data, _ = numbers.Append(buf, &pair)
+		_, _ = numbers.Decode(data, &pair)
+		_, _ = numbers.Clone(pair)
+		key.Append(buf, &r[0])
+		key.Compare(&r[0], &r[0])
+		rows.HeapSize(&r[0])
+	}); n > 0 {
+		t.Errorf("%v allocations", n)
+	}
+	keys := make([]row, 10)
+	if n := testing.AllocsPerRun(10, func() { key.Views(keys, &batch) }); n > 0 {
+		t.Errorf("%v allocations in Views", n)
+	}
+}
