@@ -61,7 +61,7 @@ func dial(ctx context.Context, config *tls.Config, address string) (net.Conn, er
 	if err := conn.HandshakeContext(ctx); err != nil {
 		tcp.Close()
 		if ctx.Err() == nil && !errors.Is(err, ErrWrongKey) {
-			err = fmt.Errorf("%w (%w)", ErrForeignPeer, err)
+			err = fmt.Errorf("%w (%s)", ErrForeignPeer, err.Error()) // Connect replaces any error that matches io.EOF
 		}
 		return nil, fmt.Errorf("handshake with %s: %w", address, err)
 	}

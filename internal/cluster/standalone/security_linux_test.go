@@ -114,6 +114,7 @@ func TestWrongMastersAreExplained(t *testing.T) {
 	defer spark.Close()
 	go func() {
 		for conn, err := spark.Accept(); err == nil; conn, err = spark.Accept() {
+			_, _ = conn.Read(make([]byte, 64<<10))
 			conn.Close()
 		}
 	}()

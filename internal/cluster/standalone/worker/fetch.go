@@ -13,13 +13,14 @@ import (
 	"time"
 
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
+	"github.com/hibana-go/hibana/internal/rpc"
 )
 
 // fetch returns the cached file of a blob, which it downloads once. It waits for a master that is away.
 func (w *worker) fetch(ctx context.Context, hash string) (path string, err error) {
 	for {
 		path, err = w.fetchOnce(ctx, hash)
-		if _, network := errors.AsType[*net.OpError](err); !network && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
+		if !masterIsAway(err) {
 			return path, err
 		}
 		select {
@@ -28,6 +29,11 @@ func (w *worker) fetch(ctx context.Context, hash string) (path string, err error
 			return "", err
 		}
 	}
+}
+
+func masterIsAway(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	return network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, rpc.ErrForeignPeer)
 }
 
 func (w *worker) fetchOnce(ctx context.Context, hash string) (string, error) {
