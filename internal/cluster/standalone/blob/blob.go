@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +19,12 @@ import (
 
 // MaxSize is the largest blob, in bytes.
 const MaxSize = 8 << 30
+
+// Each edit of a program makes a new blob, so age alone would not keep a disk from filling.
+const (
+	idleAfter = time.Hour
+	idleSize  = 4 << 30
+)
 
 // ErrTooLarge reports a blob over [MaxSize].
 var ErrTooLarge = errors.New("a program or file may have at most 8 GiB; put larger ones in shared storage and give their URL")
@@ -76,5 +84,25 @@ func (s Store) Put(hash string, content io.Reader) error {
 	return os.Rename(f.Name(), filepath.Join(s.dir, hash))
 }
 
-// Expire removes the blobs that have not been used for the given time.
-func (s Store) Expire(after time.Duration) error { return workdir.Expire(s.dir, after) }
+// Expire removes the blobs that have not been used for the given time, and the idle ones beyond the
+// most recently used 4 GiB.
+func (s Store) Expire(after time.Duration) error {
+	return errors.Join(workdir.Expire(s.dir, after), s.trim(idleSize))
+}
+
+func (s Store) trim(size int64) error {
+	entries, err := os.ReadDir(s.dir)
+	var idle []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > idleAfter {
+			idle = append(idle, info)
+		}
+	}
+	slices.SortFunc(idle, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, info := range idle {
+		if size -= info.Size(); size < 0 {
+			err = errors.Join(err, os.Remove(filepath.Join(s.dir, info.Name())))
+		}
+	}
+	return err
+}

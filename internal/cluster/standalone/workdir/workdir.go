@@ -51,16 +51,16 @@ func Claim(path, role string, number int) (*Dir, error) {
 // Close unlocks the folder.
 func (d *Dir) Close() error { return d.lock.Close() }
 
-// Tidy calls expire several times in each period of retain, and at least hourly, until ctx ends.
+// Tidy calls expire at once, then several times in each period of retain, and at least hourly, until ctx ends.
 func Tidy(ctx context.Context, retain time.Duration, log *slog.Logger, expire func() error) {
 	for {
+		if err := expire(); err != nil {
+			log.Warn("removing old files", "err", err)
+		}
 		select {
 		case <-time.After(min(retain/4, time.Hour)):
 		case <-ctx.Done():
 			return
-		}
-		if err := expire(); err != nil {
-			log.Warn("removing old files", "err", err)
 		}
 	}
 }
