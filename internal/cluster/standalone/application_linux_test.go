@@ -97,8 +97,8 @@ func TestDemandGrowsTowardTheDataAndShrinks(t *testing.T) {
 
 func TestLostExecutorsAreReplaced(t *testing.T) {
 	c := startCluster(t)
-	w := c.addWorker(hostA, 2, 256)
-	c.addWorker(hostB, 1, 256)
+	c.addWorker(hostA, 2, 256)
+	w := c.addWorker(hostB, 1, 256)
 	app := c.openApp("executor.cores=1")
 	app.want(cluster.Demand{Executors: 1})
 	if err := syscall.Kill(anyOf(app.started(hostA+"×1")).PID, syscall.SIGKILL); err != nil {
@@ -107,13 +107,29 @@ func TestLostExecutorsAreReplaced(t *testing.T) {
 	if got := ct.Next[cluster.Exited](t, app); got.Reason != "signal: killed" || got.Blameless {
 		t.Errorf("killed: %+v", got)
 	}
-	second := anyOf(app.started(hostA + "×1"))
+	second := anyOf(app.started(hostB + "×1"))
 	w.stop()
 	if got := ct.Next[cluster.Exited](t, app); !got.Blameless || ct.Running(second.PID) {
 		t.Errorf("with its worker: %+v", got)
 	}
+	app.started(hostA + "×1")
+	c.awaitWorker(hostB, "DEAD")
+}
+
+func TestBrokenWorkerIsPassedOver(t *testing.T) {
+	c := startCluster(t)
+	broken := c.addWorker(hostA, 4, 256)
+	c.addWorker(hostB, 1, 256)
+	if err := os.Remove(filepath.Join(broken.Dir, "hibana-downloads")); err != nil {
+		t.Fatal(err)
+	}
+	app := c.openApp("executor.cores=1")
+	app.want(cluster.Demand{Executors: 1})
+	ct.Next[cluster.Started](t, app)
+	if got := ct.Next[cluster.Exited](t, app).Reason; !strings.Contains(got, "could not start it") {
+		t.Errorf("the reason is %q", got)
+	}
 	app.started(hostB + "×1")
-	c.awaitWorker(hostA, "DEAD")
 }
 
 func TestCrashIsExplainedAndLogged(t *testing.T) {

@@ -34,10 +34,10 @@ func TestDriverGetsItsInputAndGivesItsOutput(t *testing.T) {
 func TestSupervisedDriverRunsUntilItSucceeds(t *testing.T) {
 	c := startCluster(t)
 	first := c.addWorker(hostA, 3, 256)
-	c.addWorker(hostB, 2, 256)
 	marks := t.TempDir()
 	id := c.submit(c.script("driver.supervise=true", `n=$(ls "$1" | wc -l); echo run $n; touch "$1/$n"; case $n in 0) exit 1;; 1) exec sleep 600;; esac`, marks))
 	ct.Eventually(t, "the second attempt runs", func() bool { return len(ct.Must(os.ReadDir(marks))) == 2 })
+	c.addWorker(hostB, 2, 256)
 	first.stop()
 	if last := c.awaitSubmission(id, "FINISHED", 3).Attempts[2]; last.Host != hostB {
 		t.Errorf("the last attempt is %+v", last)

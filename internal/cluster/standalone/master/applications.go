@@ -9,7 +9,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
 )
 
@@ -29,7 +28,7 @@ type application struct {
 	finished  bool                 // the driver waits for the stream to end
 
 	generation, lastExecutor int32
-	backoff                  cluster.Backoff
+	retries                  retries
 }
 
 type executor struct {
@@ -199,6 +198,6 @@ func (m *Master) endExecutor(a *application, e *executor, exit *wire.Exit) {
 	delete(a.executors, e.Id)
 	a.tell(e)
 	if !exit.Blameless {
-		m.wakeAfter(a.backoff.Fail(e.started, executorRestartStep))
+		m.wakeAfter(a.retries.fail(e.Worker, e.started, executorRestartStep))
 	}
 }

@@ -2,10 +2,9 @@ package master
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
@@ -14,15 +13,30 @@ import (
 // schedule starts drivers and then executors, each first come, first served.
 func (m *Master) schedule() {
 	for _, s := range m.submissions {
-		if s.Status.State == wire.State_STATE_WAITING && s.backoff.Ready() {
+		if s.Status.State == wire.State_STATE_WAITING && s.retries.backoff.Ready() {
 			m.scheduleDriver(s)
 		}
 	}
 	for _, a := range m.applications {
-		if !a.status.State.Ended() && a.backoff.Ready() {
+		if !a.status.State.Ended() && a.retries.backoff.Ready() {
 			m.scheduleExecutors(a)
 		}
 	}
+}
+
+// retries decides when and where an application's executors, or a submission's driver, start again.
+type retries struct {
+	backoff  cluster.Backoff
+	failures map[string]int // by worker
+}
+
+// fail notes the failure of a process, and returns how long the next must wait.
+func (r *retries) fail(worker string, started time.Time, step time.Duration) time.Duration {
+	if r.failures == nil {
+		r.failures = map[string]int{}
+	}
+	r.failures[worker]++
+	return r.backoff.Fail(started, step)
 }
 
 // offer is a worker, and what is free on it.
@@ -31,9 +45,10 @@ type offer struct {
 	free   size
 }
 
-// offers returns the workers that could start a process now: those at hosts with the most waiting tasks
-// first, and then those with the most free cores.
-func (m *Master) offers(platform string, need size, hosts map[string]int32) []offer {
+// offers returns the workers that could start a process now. First come those that have the fewest
+// failures, so that a broken one is not tried for ever; then those at hosts with the most waiting tasks;
+// and then those with the most free cores.
+func (m *Master) offers(platform string, need size, r *retries, hosts map[string]int32) []offer {
 	var offers []offer
 	for _, w := range m.workers {
 		if free := w.free(); w.usable() && w.Platform == platform && free.holds(need) {
@@ -41,14 +56,17 @@ func (m *Master) offers(platform string, need size, hosts map[string]int32) []of
 		}
 	}
 	slices.SortStableFunc(offers, func(a, b offer) int {
-		return cmp.Or(cmp.Compare(hosts[b.worker.Host], hosts[a.worker.Host]), cmp.Compare(b.free.cores, a.free.cores))
+		return cmp.Or(
+			cmp.Compare(r.failures[a.worker.Id], r.failures[b.worker.Id]),
+			cmp.Compare(hosts[b.worker.Host], hosts[a.worker.Host]),
+			cmp.Compare(b.free.cores, a.free.cores))
 	})
 	return offers
 }
 
 func (m *Master) scheduleDriver(s *submission) {
 	spec := s.Submission
-	for _, o := range m.offers(spec.Program.Platform, sizeOf(spec.Driver), nil) {
+	for _, o := range m.offers(spec.Program.Platform, sizeOf(spec.Driver), &s.retries, nil) {
 		if m.leavesRoom(s, o.worker) {
 			m.startAttempt(s, o.worker)
 			return
@@ -106,7 +124,7 @@ func (m *Master) scheduleExecutors(a *application) {
 		}
 	}
 
-	offers := m.offers(a.spec.Program.Platform, a.least(), a.hosts)
+	offers := m.offers(a.spec.Program.Platform, a.least(), &a.retries, a.hosts)
 	var grants []grant
 	if a.spec.Executor.GetCores() > 0 {
 		grants = spreadExecutors(offers, a.least(), min(missing, cores/a.least().cores))
@@ -156,75 +174,4 @@ func spreadCores(offers []offer, cores int32) (grants []grant) {
 		cores -= share
 	}
 	return grants
-}
-
-func (m *Master) whyWaiting(misfit error, need size) string {
-	switch {
-	case !slices.ContainsFunc(m.workers, (*worker).usable):
-		return "the cluster has no workers; start one with `hibana worker " + m.URL() + "`"
-	case misfit != nil:
-		return misfit.Error()
-	}
-	return fmt.Sprintf("no worker has %s to spare; other applications hold them (--total-executor-cores limits what one takes)", need)
-}
-
-// hasNoWorkers is no reason to refuse a request: they may be starting.
-func (m *Master) hasNoWorkers() bool {
-	return !slices.ContainsFunc(m.workers, func(w *worker) bool { return !w.lost() })
-}
-
-// checkFits says why no worker could start a process even if it were idle.
-func (m *Master) checkFits(platform string, need size, what, flags string) error {
-	var largest *worker
-	for _, w := range m.workers {
-		if w.lost() || w.Platform != platform {
-			continue
-		}
-		if sizeOf(w.Capacity).holds(need) {
-			return nil
-		}
-		if largest == nil || cmp.Or(cmp.Compare(w.Capacity.Memory, largest.Capacity.Memory), cmp.Compare(w.Capacity.Cores, largest.Capacity.Cores)) > 0 {
-			largest = w
-		}
-	}
-	if largest == nil {
-		return fmt.Errorf("the program is built for %s and the workers run %s; submit its package with --deploy-mode cluster, which cross-compiles it", platform, m.platform())
-	}
-	return fmt.Errorf("no worker can run %s of %s: the largest has %s; lower %s", what, need, largest.Capacity.Describe(), flags)
-}
-
-func (m *Master) checkExecutorFits(platform string, need size) error {
-	return m.checkFits(platform, need, "an executor", "--executor-cores or --executor-memory")
-}
-
-func (m *Master) checkDriverFits(spec *wire.Submission) error {
-	platform, driver, executor := spec.Program.Platform, sizeOf(spec.Driver), sizeOf(spec.Executor)
-	if err := cmp.Or(m.checkFits(platform, driver, "a driver", "--driver-cores or --driver-memory"), m.checkExecutorFits(platform, executor)); err != nil {
-		return err
-	}
-	hosts := 0 // workers that could run either
-	for _, w := range m.workers {
-		capacity := sizeOf(w.Capacity)
-		if w.lost() || w.Platform != platform || !capacity.holds(driver) && !capacity.holds(executor) {
-			continue
-		}
-		if hosts++; hosts > 1 || capacity.minus(driver).holds(executor) {
-			return nil
-		}
-	}
-	return errors.New("the cluster has no room for both a driver of " + driver.String() + " and an executor of " + executor.String() +
-		"; ask for less, add a worker, or use --deploy-mode client")
-}
-
-// platform returns that of most of the cores.
-func (m *Master) platform() (most string) {
-	cores := map[string]int64{}
-	for _, w := range m.workers {
-		if !w.lost() {
-			if cores[w.Platform] += int64(w.Capacity.Cores); cores[w.Platform] > cores[most] {
-				most = w.Platform
-			}
-		}
-	}
-	return most
 }

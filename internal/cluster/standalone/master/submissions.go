@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
 )
 
@@ -21,7 +20,7 @@ const (
 type submission struct {
 	*wire.SubmissionRecord
 	attemptStarted time.Time
-	backoff        cluster.Backoff
+	retries        retries
 }
 
 // attempt returns the running attempt, or nil.
@@ -102,7 +101,8 @@ func (m *Master) startAttempt(s *submission, w *worker) {
 }
 
 func (m *Master) endAttempt(s *submission, exit *wire.Exit) {
-	s.attempt().Exit = exit
+	attempt := s.attempt()
+	attempt.Exit = exit
 	m.unsaved = true
 	switch {
 	case s.Killing:
@@ -111,7 +111,7 @@ func (m *Master) endAttempt(s *submission, exit *wire.Exit) {
 		m.endSubmission(s, wire.State_STATE_FINISHED, "")
 	case s.Submission.Supervise:
 		s.Status.State, s.Status.Reason = wire.State_STATE_WAITING, "it will start again after: "+exit.Reason
-		m.wakeAfter(s.backoff.Fail(s.attemptStarted, driverRestartStep))
+		m.wakeAfter(s.retries.fail(attempt.Worker, s.attemptStarted, driverRestartStep))
 		m.log.Warn("a supervised driver failed", "submission", s.Status.Id, "reason", exit.Reason)
 	default:
 		m.endSubmission(s, wire.State_STATE_FAILED, exit.Reason)

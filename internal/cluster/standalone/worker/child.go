@@ -161,7 +161,7 @@ func (w *worker) prepareDriver(ctx context.Context, c *child, dir string) (env [
 			return nil, err
 		}
 	}
-	settings := map[string]string{conf.DriverHost.Name: w.info.Host}
+	settings := map[string]string{conf.DriverHost.Name: w.info.Host, conf.UIHost.Name: w.info.Host}
 	maps.Copy(settings, driver.Settings)
 	// What the submitting machine calls the master, and where it keeps the secret, may not hold here.
 	settings[conf.Master.Name] = "hibana://" + strings.Join(w.config.Master.Addresses, ",")
