@@ -16,13 +16,18 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/hibana-go/hibana/internal/printable"
 	"github.com/hibana-go/hibana/internal/source"
 )
 
-// keepBuilds is how long a built program stays in the cache after its last use.
-const keepBuilds = 7 * 24 * time.Hour
+const (
+	// keepBuilds is how long a built program stays in the cache after its last use.
+	keepBuilds = 7 * 24 * time.Hour
+	// slowBuild is how long a build goes on before the user is told what the wait is for.
+	slowBuild = 3 * time.Second
+)
 
-// app is an executable, or what to tell `go build` and in which folder.
+// app is an executable, or what to tell `go build` and in which folder: a package, or a file's absolute path.
 type app struct {
 	name        string
 	executable  string
@@ -42,7 +47,7 @@ func findApp(arg string) (app, error) {
 	case ext == ".jar" || ext == ".py" || ext == ".R":
 		return app{}, fmt.Errorf("%s is not a Go program; give a Go package or an executable that is written on package rdd", arg)
 	case err == nil && ext == ".go":
-		return app{name: strings.TrimSuffix(base, ext), dir: filepath.Dir(abs), target: "./" + base}, nil
+		return app{name: strings.TrimSuffix(base, ext), dir: filepath.Dir(abs), target: abs}, nil
 	case err == nil:
 		return app{name: strings.TrimSuffix(base, ".exe"), executable: abs}, nil
 	case arg == "" || ext == ".go" || filepath.IsAbs(arg) || strings.HasPrefix(arg, "."):
@@ -84,9 +89,14 @@ func (a app) binary(ctx context.Context, platform string, portable bool, stderr 
 	if goos == "windows" {
 		binary += ".exe"
 	}
-	build := toolchain.Command(ctx, a.dir, "build", "-o", binary, "--", a.target)
+	dir, err := a.moduleDir(ctx, toolchain, folder)
+	if err != nil {
+		return "", err
+	}
+	build := toolchain.Command(ctx, dir, "build", "-o", binary, "--", a.target)
 	build.Env = append(build.Env, env...)
 	build.Stderr = stderr
+	defer time.AfterFunc(slowBuild, func() { fmt.Fprintf(stderr, "hibana: building %s for %s\n", printable.Line(a.name), platform) }).Stop()
 	if err := build.Run(); err != nil {
 		return "", fmt.Errorf("building %s: %w", a.name, err)
 	}
@@ -94,6 +104,23 @@ func (a app) binary(ctx context.Context, platform string, portable bool, stderr 
 		return "", errors.Join(fmt.Errorf("%s is not a main package", a.name), os.Remove(binary))
 	}
 	return binary, nil
+}
+
+// moduleDir returns the folder to build in. A Go file that is in no module gets one, in the given
+// folder, with the library that this command carries.
+func (a app) moduleDir(ctx context.Context, toolchain source.Toolchain, folder string) (string, error) {
+	if !filepath.IsAbs(a.target) {
+		return a.dir, nil
+	}
+	goMod, _ := toolchain.Command(ctx, a.dir, "env", "GOMOD").Output() // if this fails, so does the build, and says why
+	if strings.TrimSpace(string(goMod)) != os.DevNull {
+		return a.dir, nil
+	}
+	library, err := source.Cached()
+	if err != nil {
+		return "", err
+	}
+	return folder, source.WriteModule(folder, "job", library)
 }
 
 // buildFolder is the same for the same build, so that the go command links only what has changed.
