@@ -18,8 +18,9 @@ type Lines struct {
 	Count int64
 
 	ctx     context.Context
-	w       *Window
-	midLine bool // the window starts in a line of the split before
+	w       *window
+	ending  [2]byte // the first and last byte of the latest line's ending
+	midLine bool    // the window starts in a line of the split before
 }
 
 // OpenLines opens a split that was cut with [Stores.CutText].
@@ -32,7 +33,7 @@ func (s *Stores) OpenLines(ctx context.Context, split Split) (*Lines, error) {
 	if split.Start == 0 {
 		split.End = max(split.End, t.Start+1) // the first line is this split's, even if it ends within the BOM
 	}
-	return &Lines{ctx: ctx, w: s.NewWindow(t, split.End), midLine: split.Start > 0}, nil
+	return &Lines{ctx: ctx, w: s.newWindow(t, split.End), midLine: split.Start > 0}, nil
 }
 
 // Each calls yield with each line, without its ending, until yield returns false.
@@ -109,6 +110,7 @@ func (l *Lines) cut(yield func(string) bool) (more bool, err error) {
 			chunk = string(data[chunkStart:chunkEnd])
 		}
 		l.Offset = base + int64(start)
+		l.ending = [2]byte{data[end], data[next-1]}
 		l.Count++
 		if !yield(chunk[start-chunkStart : end-chunkStart]) {
 			return false, nil
@@ -125,6 +127,17 @@ func indexFrom(data []byte, from int, c byte) int {
 		return from + i
 	}
 	return len(data)
+}
+
+// Ending returns what ended the latest line. The end of the file counts as LF.
+func (l *Lines) Ending() string {
+	switch {
+	case l.ending[0] == '\n':
+		return "\n"
+	case l.ending[1] == '\n':
+		return "\r\n"
+	}
+	return "\r"
 }
 
 // BytesRead returns how much has come from the file system.

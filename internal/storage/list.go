@@ -31,7 +31,7 @@ const maxDepth = 32
 
 // List returns the files that paths names: a file, a folder, a glob, or several of them with commas between.
 // They come in the order given, and within a folder or glob by name. A name that exists is never taken as a pattern.
-// A stream is read to its end and kept in a scratch file, because tasks may run more than once.
+// "-" is standard input. A stream is read to its end and kept in a scratch file, because tasks may run more than once.
 func (s *Stores) List(ctx context.Context, paths string, recursive bool) ([]File, error) {
 	l := lister{stores: s, recursive: recursive}
 	parts := splitCommas(paths)
@@ -71,6 +71,9 @@ type entry struct {
 }
 
 func (l *lister) find(ctx context.Context, name string) ([]entry, error) {
+	if name == "-" || name == "/dev/stdin" {
+		return []entry{{Info{Kind: Stream}, Path{Scheme: localScheme, Name: name}, standardInput{}}}, nil
+	}
 	e, err := l.stat(ctx, name)
 	switch {
 	case err == nil:
@@ -98,6 +101,9 @@ func (l *lister) stat(ctx context.Context, name string) (e entry, err error) {
 }
 
 func (l *lister) add(ctx context.Context, e entry) error {
+	if e.Kind == Regular && isOwnDescriptor(e.path) {
+		e.Kind = Stream
+	}
 	switch e.Kind {
 	case Folder:
 		return l.addFolder(ctx, e, 0)

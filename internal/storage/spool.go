@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/scratch"
@@ -55,3 +56,17 @@ func (s *Stores) spool(ctx context.Context, fsys FS, p Path) (File, error) {
 	spooled, err := LocalPath(dst.Name())
 	return File{Path: p, Size: size, Spooled: spooled}, err
 }
+
+// isOwnDescriptor reports whether p would mean another file in another process.
+func isOwnDescriptor(p Path) bool {
+	return p.IsLocal() && (p.Name == "/dev/stdin" || strings.HasPrefix(p.Name, "/dev/fd/") || strings.HasPrefix(p.Name, "/proc/self/"))
+}
+
+// standardInput opens every name as [os.Stdin], which has no name on Windows, or if it is a socket.
+type standardInput struct{ Local }
+
+func (standardInput) Open(context.Context, string) (Reader, error) { return unclosed{os.Stdin}, nil }
+
+type unclosed struct{ Reader }
+
+func (unclosed) Close() error { return nil }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -44,5 +45,23 @@ func TestPipesCanBeReadTwice(t *testing.T) {
 	check(t, s.Close())
 	if left, _ := os.ReadDir(scratchDir); len(left) > 0 {
 		t.Errorf("left %v", left)
+	}
+}
+
+func TestOwnDescriptorsAreSpooled(t *testing.T) {
+	s := newStores(t, nil)
+	f, err := os.Open(writeFile(t, filepath.Join(t.TempDir(), "input"), "a\nb\n"))
+	check(t, err)
+	defer f.Close()
+	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)
+	os.Stdin = f
+	for _, name := range []string{"-", "/dev/stdin", "/dev/fd/" + strconv.Itoa(int(f.Fd()))} {
+		_, err := f.Seek(0, 0)
+		check(t, err)
+		splits := textSplits(t, s, name, 2)
+		got, err := readLines(t, s, splits, 0)
+		if file := splits[0].File; err != nil || !slices.Equal(got, modelLines("a\nb\n")) || file.Path.String() != name || file.Spooled == (Path{}) {
+			t.Errorf("%s: got %v, %v from %v", name, got, err, file)
+		}
 	}
 }

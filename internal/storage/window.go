@@ -17,8 +17,8 @@ const windowSize = 128 << 10
 
 var windows = sync.Pool{New: func() any { return new([windowSize]byte) }}
 
-// Window slides over a text for a reader that cuts it into records.
-type Window struct {
+// window slides over a text for a reader that cuts it into records.
+type window struct {
 	// Data is read and not yet consumed. It is valid until the next Fill.
 	Data []byte
 	// Offset is where Data starts in the text.
@@ -34,13 +34,13 @@ type Window struct {
 	err    error
 }
 
-// NewWindow returns an empty window on t, whose split ends at end. Closing it closes t.
-func (s *Stores) NewWindow(t *Text, end int64) *Window {
+// newWindow returns an empty window on t, whose split ends at end. Closing it closes t.
+func (s *Stores) newWindow(t *Text, end int64) *window {
 	if t.transformed {
 		end = math.MaxInt64
 	}
 	pooled := windows.Get().(*[windowSize]byte)
-	return &Window{Offset: t.Start, Limit: end, MaxRecord: s.MaxRecord(), text: t, buf: pooled[:], pooled: pooled}
+	return &window{Offset: t.Start, Limit: end, MaxRecord: s.MaxRecord(), text: t, buf: pooled[:], pooled: pooled}
 }
 
 // MaxRecord returns the length of the longest line or record allowed.
@@ -49,14 +49,14 @@ func (s *Stores) MaxRecord() int {
 }
 
 // Consume drops the first n bytes of Data.
-func (w *Window) Consume(n int) {
+func (w *window) Consume(n int) {
 	w.Data = w.Data[n:]
 	w.Offset += int64(n)
 }
 
 // Fill adds to Data, which holds one unfinished record at most. It returns an error only if it adds nothing:
 // [io.EOF] at the end of the text.
-func (w *Window) Fill() error {
+func (w *window) Fill() error {
 	if len(w.Data) > w.MaxRecord+1 { // a CR may be waiting for its LF
 		return w.TooLong(w.Offset)
 	}
@@ -81,16 +81,16 @@ func (w *Window) Fill() error {
 }
 
 // TooLong returns the error for a record at offset that exceeds MaxRecord.
-func (w *Window) TooLong(offset int64) error {
+func (w *window) TooLong(offset int64) error {
 	return task.Permanent(fmt.Errorf("%s: the line at offset %d is longer than %s; %s raises the limit",
 		w.text.Input.File.Path, offset, units.BytesSize(float64(w.MaxRecord)), conf.MaxLineLength.Name))
 }
 
 // BytesRead returns how much has come from the file system.
-func (w *Window) BytesRead() int64 { return w.text.Input.BytesRead }
+func (w *window) BytesRead() int64 { return w.text.Input.BytesRead }
 
 // Close closes the text and gives up the buffer.
-func (w *Window) Close() error {
+func (w *window) Close() error {
 	if w.pooled == nil {
 		return nil
 	}
