@@ -1,0 +1,75 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// CSV says how records of one type are spelled as CSV. The zero value is RFC 4180 with a header.
+type CSV struct {
+	NoHeader bool
+	// Delimiter is 0 to write commas, and to read whichever usual one gives the header the record's columns.
+	Delimiter rune
+	// BackslashEscapes spells a quote inside quotes as \", as Spark does, and not as "".
+	BackslashEscapes bool
+	// SingleLine promises that no cell holds a line break.
+	SingleLine bool
+	// DecimalMark is '.' or ','. If it is set, the other may group thousands.
+	DecimalMark rune
+	TimeLayout  string
+	// Nulls are read like an empty cell. The first is written for one.
+	Nulls []string
+}
+
+// Check reports whether the options are valid, and records of type t can be CSV.
+func (o CSV) Check(t reflect.Type) error {
+	if !utf8.ValidRune(o.Delimiter) || strings.ContainsRune("\"\r\n\uFFFD", o.Delimiter) || o.BackslashEscapes && o.Delimiter == '\\' {
+		return fmt.Errorf("%q cannot be a delimiter", o.Delimiter)
+	}
+	if o.DecimalMark != 0 && o.DecimalMark != '.' && o.DecimalMark != ',' {
+		return errors.New("the decimal mark must be '.' or ','")
+	}
+	_, err := csvFields(t)
+	return err
+}
+
+var rowType = reflect.TypeFor[[]string]()
+
+// csvFields returns a record's columns, those of a nested struct as outer.inner. A []string has none.
+func csvFields(t reflect.Type) ([]field, error) {
+	if t == rowType {
+		return nil, nil
+	}
+	outer, err := recordFields(t, "csv")
+	if err != nil {
+		return nil, err
+	}
+	var fields []field
+	for _, f := range outer {
+		if !isGroup(f.typ) {
+			if inner, _ := nullable(f.typ); !fitsCell(inner) {
+				return nil, fmt.Errorf("%s has the type %v, which does not fit a CSV cell; use JSON Lines or Parquet, or leave it out with the tag `csv:\"-\"`", f.name, f.typ)
+			}
+			fields = append(fields, f)
+			continue
+		}
+		nested, err := csvFields(f.typ)
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range nested {
+			g.name, g.index = f.name+"."+g.name, slices.Concat(f.index, g.index)
+			fields = append(fields, g)
+		}
+	}
+	return fields, nil
+}
+
+func fitsCell(t reflect.Type) bool {
+	zero := reflect.Zero(t)
+	return isText(t) || isBytes(t) || t.Kind() == reflect.String || t.Kind() == reflect.Bool || zero.CanInt() || zero.CanUint() || zero.CanFloat()
+}

@@ -1,0 +1,145 @@
+package format
+
+import (
+	"encoding/csv"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+type sale struct {
+	Item      string
+	UnitPrice float64
+	Day       time.Time
+	Count     *int
+}
+
+const salesHeader = "item,unit_price,day,count\n"
+
+func TestCSVAsPeopleSaveIt(t *testing.T) {
+	day := time.Date(2024, 2, 1, 0, 0, 0, 0, time.UTC)
+	want := []sale{{"tea", 1234.5, day, new(2)}, {"a \"b\",\nc", 3, day, nil}}
+	const rows = "tea,1234.5,2024-02-01,2\n\"a \"\"b\"\",\nc\",3,2024-02-01,\n"
+	const clean = salesHeader + rows
+	delimited := func(d string) string { return strings.ReplaceAll(strings.ReplaceAll(clean, ",", d), d+"\nc", ",\nc") }
+	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	for name, c := range map[string]struct {
+		content string
+		options CSV
+	}{
+		"clean":          {content: clean},
+		"BOM and CRLF":   {content: "\uFEFF" + replace("\n", "\r\n")},
+		"CR":             {content: replace("\n", "\r")},
+		"no last ending": {content: strings.TrimSuffix(clean, "\n")},
+		"header":         {content: " ITEM ,\"Unit\nPrice\",Day,COUNT\n" + rows},
+		"empty rows":     {content: "\n,,,\n" + salesHeader + "\n  \n,,,\n" + rows + ",,,\n\n"},
+		"semicolons":     {content: "sep=;\n" + delimited(";")},
+		"tabs":           {content: delimited("\t")},
+		"padded":         {content: delimited(", ")},
+		"title":          {content: "Sales of 5\" disks, by day\n\"Draft\" copy,,,\n\n" + clean},
+		"other columns":  {content: "count,x,day,unit price,item,\n2,,2024-02-01,1234.5,tea,\n,y,2024-02-01,3,\"a \"\"b\"\",\nc\"\n"},
+		"dates":          {content: replace("2024-02-01,2", "1 Feb 2024,2", "2024-02-01,\n", "2024/2/1 00:00,\n")},
+		"numbers":        {content: replace("1234.5", " +1.2345E3 ", ",2\n", ",2.0\n")},
+		"layout":         {replace("2024-02-01", "01/02/2024"), CSV{TimeLayout: "2/1/2006"}},
+		"decimal comma":  {replace("1234.5", `"1.234,5"`), CSV{DecimalMark: ','}},
+		"thousands":      {replace("1234.5", `"1,234.5"`), CSV{DecimalMark: '.'}},
+		"nulls":          {replace("01,\n", "01,NA\n"), CSV{Nulls: []string{"NA"}}},
+		"backslashes":    {replace(`""b""`, `\"b\"`), CSV{BackslashEscapes: true}},
+		"no header":      {rows, CSV{NoHeader: true}},
+	} {
+		path := tempFile(t, c.content)
+		for _, splits := range []int{1, 2, 5, len(c.content)} {
+			got, err := read[sale](t, c.options, path, &reading{splits: splits})
+			wantRecords(t, name, got, err, want)
+		}
+	}
+}
+
+func TestCSVFaultsAreNamed(t *testing.T) {
+	const start = salesHeader + "\"two\nlines\",1,2024-02-01,\n"
+	for content, want := range map[string][]string{
+		start + "a,x,2024-02-01,1\n":                      {"line 4", "column 2 (unit_price)", `"x"`, "not a number"},
+		start + "a,,2024-02-01,1\n":                       {"line 4", "column 2", "empty", "Optional"},
+		start + "a,\"1,5\",2024-02-01,1\n":                {"line 4", "column 2", "DecimalMark"},
+		start + "a,1,5,2024-02-01,\n":                     {"line 4", "column 5", "too many"},
+		start + "a,1\n":                                   {"line 4", "column 3 (day) is missing"},
+		start + "a,1,01/02/2024,1\n":                      {"line 4", "column 3", "either order", "TimeLayout"},
+		start + "a,1,2024-02-30,1\n":                      {"line 4", "column 3", "valid time"},
+		start + "a,1,2024-02-01,1.5\n":                    {"line 4", "column 4", "whole number"},
+		start + "a,1,2024-02-01,1.000\n":                  {"line 4", "column 4", "DecimalMark"},
+		start + "a,1,2024-02-01,99999999999999999999\n":   {"line 4", "column 4", "range"},
+		start + "caf\xe9,1,2024-02-01,1\n":                {"line 4", "column 1", "UTF-8"},
+		start + "a,\"1,2024-02-01,1\nb,1,2024-02-01,1\n":  {"line 4", "column 2", "never closed"},
+		start + "\"a\"b,1,2024-02-01,1\n":                 {"line 4", "column 1", "closing quote"},
+		start + `"a \"b\"",1,2024-02-01,1`:                {"line 4", "BackslashEscapes"},
+		start + salesHeader:                               {"line 4", "repeated"},
+		"item;unit_price;day;count\na;1.234;2024-02-01;":  {"line 2", "column 2", "DecimalMark"},
+		"Title\nitem;price;day;count\n":                   {"line 2", `no column "UnitPrice"`},
+		"item,Item ,ITEM,unit price,unit_price,day,count": {"line 1", "columns 4 and 5"},
+		"a,1,2024-02-01,1\n":                              {"line 1", "Header(false)"},
+	} {
+		for _, splits := range []int{1, 20} {
+			_, err := decode[sale](t, CSV{}, content, splits)
+			wantError(t, err, append(want, "input")...)
+		}
+	}
+	_, err := decode[sale](t, CSV{SingleLine: true}, start, 9)
+	wantError(t, err, "line 2", "SingleLine")
+	_, err = decode[sale](t, CSV{DecimalMark: ','}, start+"a,1.5,2024-02-01,1\n", 1)
+	wantError(t, err, "line 4", "DecimalMark")
+}
+
+func TestBadRecordsCanBeSkipped(t *testing.T) {
+	type row struct{ A, B int }
+	for _, c := range []struct {
+		f       anyFormat
+		content string
+		raws    []string
+		lines   []int64
+	}{
+		{CSV{}, "a,b\n1,2\n\"x\ny\",2\n3,4\n5\n", []string{"\"x\ny\",2", "5"}, []int64{3, 6}},
+		{CSV{SingleLine: true}, "a,b\n1,2\n\"x,2\n3,4\n", []string{"\"x,2"}, []int64{3}},
+		{JSONLines{}, "{\"a\":1,\"b\":2}\n\n{\"a\":\"x\"}\n{\"A\":3,\"b\":4,\"c\":5}\nnull\n{\"a\":", []string{`{"a":"x"}`, "null", `{"a":`}, []int64{3, 5, 6}},
+	} {
+		for _, splits := range []int{1, len(c.content)} {
+			var raws []string
+			var lines []int64
+			got, err := read[row](t, c.f, tempFile(t, c.content), &reading{splits: splits, onBad: func(raw string, err error) error {
+				e, _ := errors.AsType[*RecordError](err)
+				raws, lines = append(raws, raw), append(lines, e.Line)
+				return nil
+			}})
+			wantRecords(t, c.content, got, err, []row{{1, 2}, {3, 4}})
+			if !slices.Equal(raws, c.raws) || !slices.Equal(lines, c.lines) {
+				t.Errorf("%q: skipped %q at %v", c.content, raws, lines)
+			}
+		}
+	}
+}
+
+// However a file is split, it gives the same rows, and those of encoding/csv if that accepts it.
+func FuzzCSV(f *testing.F) {
+	f.Add("a,\"b\n\"\"c\"\n\"\n\",d\n", uint8(7))
+	f.Add("a\"b,c\n\"d\"e\n\"f", uint8(200))
+	f.Fuzz(func(t *testing.T, content string, splits uint8) {
+		content = "first\n" + content
+		path, options := tempFile(t, content), CSV{NoHeader: true}
+		skip := func(string, error) error { return nil }
+		want, err := read[[]string](t, options, path, &reading{onBad: skip})
+		check(t, err)
+		got, err := read[[]string](t, options, path, &reading{onBad: skip, splits: int(splits)})
+		wantRecords(t, "split", got, err, want)
+
+		standard := csv.NewReader(strings.NewReader(content))
+		standard.FieldsPerRecord = -1
+		if theirs, err := standard.ReadAll(); err == nil && !strings.Contains(content, "\r") {
+			empty := func(row []string) bool { return isBlank(strings.Join(row, "")) }
+			if theirs, want = slices.DeleteFunc(theirs, empty), slices.DeleteFunc(want, empty); !reflect.DeepEqual(theirs, want) {
+				t.Errorf("got %q, want %q", want, theirs)
+			}
+		}
+	})
+}

@@ -1,0 +1,164 @@
+package format
+
+import (
+	"errors"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// cellParser sets a zero value from a cell.
+type cellParser func(cell string, v reflect.Value) error
+
+var errNotUTF8 = errors.New("it is not UTF-8; save the file as UTF-8, or make the field a []byte")
+
+// newCellParser takes a type that fits a cell. If the decimal mark is doubtful, 1.234 is refused.
+func (o CSV) newCellParser(t reflect.Type, doubtful bool) cellParser {
+	t, isNullable := nullable(t)
+	verbatim := (t.Kind() == reflect.String || isBytes(t)) && !isText(t)
+	parse := o.valueParser(t, doubtful)
+	return func(cell string, v reflect.Value) error {
+		if !verbatim {
+			cell = strings.TrimSpace(cell)
+		}
+		if cell == "" || slices.Contains(o.Nulls, cell) {
+			switch {
+			case isNullable || verbatim:
+				return nil
+			case t != timeType && isText(t) && parse("", v) == nil:
+				return nil
+			}
+			return errors.New("the cell is empty; make the field a pointer or an Optional to allow that")
+		}
+		if isNullable {
+			v = fill(v)
+		}
+		return parse(cell, v)
+	}
+}
+
+func (o CSV) valueParser(t reflect.Type, doubtful bool) cellParser {
+	switch {
+	case t == timeType:
+		times := timeParser{layout: o.TimeLayout}
+		return func(cell string, v reflect.Value) (err error) {
+			p, _ := reflect.TypeAssert[*time.Time](v.Addr())
+			*p, err = times.parse(cell)
+			return err
+		}
+	case t == durationType:
+		return func(cell string, v reflect.Value) error {
+			d, err := time.ParseDuration(cell)
+			v.SetInt(int64(d))
+			return err
+		}
+	case isText(t):
+		return func(cell string, v reflect.Value) error { return unmarshalText(v, []byte(cell)) }
+	case isBytes(t):
+		return func(cell string, v reflect.Value) error {
+			v.SetBytes([]byte(cell))
+			return nil
+		}
+	case t.Kind() == reflect.String:
+		return func(cell string, v reflect.Value) error {
+			if !utf8.ValidString(cell) {
+				return errNotUTF8
+			}
+			v.SetString(cell)
+			return nil
+		}
+	case t.Kind() == reflect.Bool:
+		return parseBool
+	}
+	bits := t.Bits()
+	return func(cell string, v reflect.Value) error {
+		switch {
+		case o.DecimalMark != 0:
+			var ok bool
+			if cell, ok = plainNumber(cell, o.DecimalMark); !ok {
+				return errors.New("its separators do not fit the DecimalMark option")
+			}
+		case doubtful && pointGroups.MatchString(cell) && strings.Trim(cell, "0123456789+-") == ".":
+			return errors.New("in a file with semicolons the point may group thousands; give the option DecimalMark('.') or DecimalMark(',')")
+		}
+		return explainNumber(cell, v, setNumber(cell, bits, v))
+	}
+}
+
+func parseBool(cell string, v reflect.Value) error {
+	switch strings.ToLower(cell) {
+	case "true", "t", "1", "yes", "y":
+		v.SetBool(true)
+	case "false", "f", "0", "no", "n":
+	default:
+		return errors.New("want true or false, yes or no, or 1 or 0")
+	}
+	return nil
+}
+
+func setNumber(s string, bits int, v reflect.Value) error {
+	if v.CanFloat() {
+		f, err := strconv.ParseFloat(s, bits)
+		v.SetFloat(f)
+		return err
+	}
+	// Spreadsheets and data frames write whole numbers as 12.0. Three zeros could be thousands.
+	if whole, zeros, ok := strings.Cut(s, "."); ok && (zeros == "0" || zeros == "00") {
+		s = whole
+	}
+	if v.CanInt() {
+		n, err := strconv.ParseInt(s, 10, bits)
+		v.SetInt(n)
+		return err
+	}
+	n, err := strconv.ParseUint(strings.TrimPrefix(s, "+"), 10, bits)
+	v.SetUint(n)
+	return err
+}
+
+func explainNumber(cell string, v reflect.Value, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, strconv.ErrRange):
+		return errors.New("it is out of range")
+	case !strings.ContainsAny(cell, "0123456789"):
+		return errors.New("it is not a number; if it means that there is none, give the NullValues option")
+	case strings.Contains(cell, ",") || pointGroups.MatchString(cell):
+		return errors.New("it is not a plain number; give the option DecimalMark(',') for 1.234,5 or DecimalMark('.') for 1,234.5")
+	case v.CanFloat():
+		return errors.New("it is not a plain number")
+	case v.CanUint():
+		return errors.New("it is not a whole number of 0 or more")
+	}
+	return errors.New("it is not a whole number")
+}
+
+var (
+	pointGroups = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([. \x{A0}\x{202F}']\d{3})+(,\d*)?$`)
+	commaGroups = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([, \x{A0}\x{202F}']\d{3})+(\.\d*)?$`)
+)
+
+// plainNumber drops the separators of thousands and makes the decimal mark a point.
+func plainNumber(s string, mark rune) (string, bool) {
+	separators, groups := ", \u00A0\u202F'", commaGroups
+	if mark == ',' {
+		separators, groups = ". \u00A0\u202F'", pointGroups
+	}
+	if strings.ContainsAny(s, separators) && !groups.MatchString(s) {
+		return s, false
+	}
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == mark:
+			return '.'
+		case strings.ContainsRune(separators, r):
+			return -1
+		}
+		return r
+	}, s), true
+}

@@ -1,0 +1,187 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"reflect"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+var errInvalidString = errors.New("the string is not UTF-8; clean it with strings.ToValidUTF8, or make the field a []byte")
+
+type csvEncoder struct {
+	LineWriter
+	options   CSV
+	delimiter []byte
+	fields    []field
+	printers  []cellPrinter
+	header    string
+	cell      []byte
+}
+
+// cellPrinter appends a value's text, unless it has none.
+type cellPrinter func(dst []byte, v reflect.Value) (text []byte, present bool, err error)
+
+// NewEncoder returns an encoder of records of type t. Rows end with LF.
+func (o CSV) NewEncoder(w io.Writer, t reflect.Type) (Encoder, error) {
+	fields, err := csvFields(t)
+	if err != nil {
+		return nil, err
+	}
+	e := &csvEncoder{LineWriter: LineWriter{To: w}, options: o, delimiter: []byte(string(cmp.Or(o.Delimiter, ','))), fields: fields}
+	for _, f := range fields {
+		e.printers = append(e.printers, o.newCellPrinter(f.typ))
+	}
+	if o.NoHeader || fields == nil {
+		return e, nil
+	}
+	for i, f := range fields {
+		e.appendCell(i, []byte(f.name), false)
+	}
+	e.header = string(e.Buffer)
+	return e, e.EndLine()
+}
+
+func (e *csvEncoder) Encode(record any) error {
+	start := len(e.Buffer)
+	if err := e.appendRow(record, false); err != nil {
+		return err
+	}
+	// Quotes keep a row from being taken for an empty one or for the header.
+	if row := e.Buffer[start:]; len(bytes.Trim(row, string(e.delimiter))) == 0 || len(e.fields) > 1 && string(row) == e.header {
+		e.Buffer = e.Buffer[:start]
+		if err := e.appendRow(record, true); err != nil {
+			return err
+		}
+	}
+	return e.EndLine()
+}
+
+func (e *csvEncoder) appendRow(record any, quoteFirst bool) (err error) {
+	if row, ok := record.(*[]string); ok {
+		for i, cell := range *row {
+			e.cell = append(e.cell[:0], cell...)
+			e.appendCell(i, e.cell, quoteFirst && i == 0)
+		}
+		return nil
+	}
+	v := reflect.ValueOf(record).Elem()
+	for i, f := range e.fields {
+		var present bool
+		if e.cell, present, err = e.printers[i](e.cell[:0], f.of(v)); err != nil {
+			return task.Permanent(fmt.Errorf("writing the column %s: %w", f.name, err))
+		}
+		if !present && len(e.options.Nulls) > 0 {
+			e.cell = append(e.cell, e.options.Nulls[0]...)
+		}
+		e.appendCell(i, e.cell, quoteFirst && i == 0 || present && len(e.cell) == 0)
+	}
+	return nil
+}
+
+func (e *csvEncoder) appendCell(column int, text []byte, quote bool) {
+	if column > 0 {
+		e.Buffer = append(e.Buffer, e.delimiter...)
+	}
+	if !quote && !e.needsQuotes(text) {
+		e.Buffer = append(e.Buffer, text...)
+		return
+	}
+	e.Buffer = append(e.Buffer, '"')
+	for _, c := range text {
+		if e.options.BackslashEscapes && (c == '"' || c == '\\') {
+			e.Buffer = append(e.Buffer, '\\')
+		} else if c == '"' {
+			e.Buffer = append(e.Buffer, '"')
+		}
+		e.Buffer = append(e.Buffer, c)
+	}
+	e.Buffer = append(e.Buffer, '"')
+}
+
+func (e *csvEncoder) needsQuotes(text []byte) bool {
+	for _, c := range text {
+		if c == '"' || c == '\n' || c == '\r' || c == e.delimiter[0] && bytes.Contains(text, e.delimiter) {
+			return true
+		}
+	}
+	// Some readers trim spaces, and some take # for a comment.
+	return len(bytes.TrimSpace(text)) != len(text) || bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("\uFEFF"))
+}
+
+func (o CSV) newCellPrinter(t reflect.Type) cellPrinter {
+	t, isNullable := nullable(t)
+	appendValue := o.valuePrinter(t)
+	return func(dst []byte, v reflect.Value) ([]byte, bool, error) {
+		if isNullable {
+			var present bool
+			if v, present = held(v); !present {
+				return dst, false, nil
+			}
+		}
+		dst, err := appendValue(dst, v)
+		return dst, true, err
+	}
+}
+
+func (o CSV) valuePrinter(t reflect.Type) func([]byte, reflect.Value) ([]byte, error) {
+	switch {
+	case t == timeType:
+		return func(dst []byte, v reflect.Value) ([]byte, error) {
+			when, _ := reflect.TypeAssert[time.Time](v)
+			return when.AppendFormat(dst, cmp.Or(o.TimeLayout, time.RFC3339Nano)), nil
+		}
+	case t == durationType:
+		return func(dst []byte, v reflect.Value) ([]byte, error) {
+			return append(dst, time.Duration(v.Int()).String()...), nil
+		}
+	case isText(t):
+		return func(dst []byte, v reflect.Value) ([]byte, error) {
+			text, err := marshalText(v)
+			return append(dst, text...), err
+		}
+	}
+	return func(dst []byte, v reflect.Value) ([]byte, error) {
+		switch {
+		case v.Kind() == reflect.String:
+			if !utf8.ValidString(v.String()) {
+				return dst, errInvalidString
+			}
+			return append(dst, v.String()...), nil
+		case v.CanInt():
+			return strconv.AppendInt(dst, v.Int(), 10), nil
+		case v.CanUint():
+			return strconv.AppendUint(dst, v.Uint(), 10), nil
+		case v.CanFloat():
+			dst = appendFloat(dst, v.Float(), t.Bits())
+			if i := bytes.IndexByte(dst, '.'); i >= 0 && o.DecimalMark == ',' {
+				dst[i] = ','
+			}
+			return dst, nil
+		case v.Kind() == reflect.Bool:
+			return strconv.AppendBool(dst, v.Bool()), nil
+		}
+		return append(dst, v.Bytes()...), nil
+	}
+}
+
+// appendFloat uses the spellings that Spark and DuckDB both read.
+func appendFloat(dst []byte, f float64, bits int) []byte {
+	switch abs := math.Abs(f); {
+	case math.IsInf(f, 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-Infinity"...)
+	case abs != 0 && (abs < 1e-6 || abs >= 1e21):
+		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, bits)
+}

@@ -1,0 +1,195 @@
+package format
+
+import (
+	"context"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hibana-go/hibana/internal/storage"
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// JSONLines says how records are spelled as one JSON value a line.
+type JSONLines struct {
+	TimeLayout string
+}
+
+// Check reports whether records of type t can be JSON.
+func (JSONLines) Check(t reflect.Type) error {
+	switch t.Kind() {
+	case reflect.Func, reflect.Chan, reflect.Complex64, reflect.Complex128:
+		return fmt.Errorf("%v cannot be JSON", t)
+	}
+	if isGroup(t) && reflect.PointerTo(t).NumMethod() == 0 { // a method may do the work
+		if fields, err := structFields(t, "json"); fields == nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Read fills *record from each line of a split that is not blank, and calls yield until it returns false.
+func (o JSONLines) Read(ctx context.Context, scan *Scan, record any, yield func() bool) error {
+	dst := reflect.ValueOf(record).Elem()
+	options, wantObject := o.readOptions(dst.Type()), isGroup(dst.Type())
+	var data []byte
+	return scan.eachLine(ctx, func(lines *storage.Lines, line string) (bool, error) {
+		text := strings.TrimSpace(line)
+		if text == "" {
+			return true, nil
+		}
+		scan.Offset, data = lines.Offset, append(data[:0], line...)
+		dst.SetZero()
+		err := json.Unmarshal(data, record, options)
+		if err == nil && wantObject && text == "null" {
+			err = errors.New("the record is null")
+		}
+		if err != nil {
+			return true, scan.bad(ctx, lines.Count, line, explainJSON(err, text))
+		}
+		scan.Read.Records++
+		return yield(), nil
+	})
+}
+
+func explainJSON(err error, text string) error {
+	var column int64
+	if e, ok := errors.AsType[*json.SemanticError](err); ok {
+		column = e.ByteOffset
+	} else if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		column = e.ByteOffset
+	}
+	if text == "{" || text[0] == '[' && column == 0 || text == "[" {
+		return fmt.Errorf("column %d: %w; JSON Lines has one whole record on each line, and no array around them", column+1, err)
+	}
+	return fmt.Errorf("column %d: %w", column+1, err)
+}
+
+func (o JSONLines) readOptions(t reflect.Type) json.Options {
+	times := timeParser{layout: o.TimeLayout}
+	unmarshalers := []*json.Unmarshalers{
+		json.UnmarshalFromFunc(func(d *jsontext.Decoder, t *time.Time) error {
+			return fromString(d, func(s string) (err error) {
+				*t, err = times.parse(s)
+				return err
+			})
+		}),
+		json.UnmarshalFromFunc(readNonFinite[float64]),
+		json.UnmarshalFromFunc(readNonFinite[float32]),
+	}
+	if holdsOptional(t, map[reflect.Type]bool{}) {
+		unmarshalers = append(unmarshalers, json.UnmarshalFromFunc(func(d *jsontext.Decoder, p any) error {
+			v := reflect.ValueOf(p).Elem()
+			switch {
+			case !isOptional(v.Type()):
+				return errors.ErrUnsupported
+			case d.PeekKind() == 'n':
+				return d.SkipValue()
+			}
+			return json.UnmarshalDecode(d, fill(v).Addr().Interface())
+		}))
+	}
+	return json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.FormatDurationAsNano(true),
+		json.WithUnmarshalers(json.JoinUnmarshalers(unmarshalers...)))
+}
+
+// fromString parses the next value if it is a string, and leaves any other to the default rules.
+func fromString(d *jsontext.Decoder, parse func(string) error) error {
+	if d.PeekKind() != '"' {
+		return errors.ErrUnsupported
+	}
+	token, err := d.ReadToken()
+	if err != nil {
+		return err
+	}
+	return parse(token.String())
+}
+
+// readNonFinite reads a number in quotes, which is how Spark writes NaN and the infinities.
+func readNonFinite[F float32 | float64](d *jsontext.Decoder, f *F) error {
+	return fromString(d, func(s string) error {
+		parsed, err := strconv.ParseFloat(s, reflect.TypeFor[F]().Bits())
+		*f = F(parsed)
+		return err
+	})
+}
+
+func writeNonFinite[F float32 | float64](e *jsontext.Encoder, f *F) error {
+	if x := float64(*f); math.IsNaN(x) || math.IsInf(x, 0) {
+		return e.WriteToken(jsontext.String(string(appendFloat(nil, x, 64))))
+	}
+	return errors.ErrUnsupported
+}
+
+// holdsOptional tells whether it is worth looking at every value for one.
+func holdsOptional(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return holdsOptional(t.Elem(), seen)
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if holdsOptional(f.Type, seen) {
+				return true
+			}
+		}
+	}
+	return isOptional(t)
+}
+
+func (o JSONLines) writeOptions(t reflect.Type) json.Options {
+	marshalers := []*json.Marshalers{json.MarshalToFunc(writeNonFinite[float64]), json.MarshalToFunc(writeNonFinite[float32])}
+	if o.TimeLayout != "" {
+		marshalers = append(marshalers, json.MarshalToFunc(func(e *jsontext.Encoder, t *time.Time) error {
+			return e.WriteToken(jsontext.String(t.Format(o.TimeLayout)))
+		}))
+	}
+	if holdsOptional(t, map[reflect.Type]bool{}) {
+		marshalers = append(marshalers, json.MarshalToFunc(func(e *jsontext.Encoder, p any) error {
+			v := reflect.ValueOf(p).Elem()
+			if !isOptional(v.Type()) {
+				return errors.ErrUnsupported
+			}
+			if v, ok := held(v); ok {
+				return json.MarshalEncode(e, v.Addr().Interface())
+			}
+			return e.WriteToken(jsontext.Null)
+		}))
+	}
+	return json.JoinOptions(json.Deterministic(true), json.FormatNilSliceAsNull(true), json.FormatNilMapAsNull(true),
+		jsonv1.FormatDurationAsNano(true), json.WithMarshalers(json.JoinMarshalers(marshalers...)))
+}
+
+type jsonEncoder struct {
+	LineWriter
+	options json.Options
+}
+
+// NewEncoder returns an encoder of records of type t.
+func (o JSONLines) NewEncoder(w io.Writer, t reflect.Type) (Encoder, error) {
+	return &jsonEncoder{LineWriter{To: w}, o.writeOptions(t)}, nil
+}
+
+func (e *jsonEncoder) Write(p []byte) (int, error) {
+	e.Buffer = append(e.Buffer, p...)
+	return len(p), nil
+}
+
+func (e *jsonEncoder) Encode(record any) error {
+	if err := json.MarshalWrite(e, record, e.options); err != nil {
+		return task.Permanent(err)
+	}
+	return e.EndLine()
+}

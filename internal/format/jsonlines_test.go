@@ -1,0 +1,32 @@
+package format
+
+import (
+	"math"
+	"testing"
+	"time"
+)
+
+func TestJSONLines(t *testing.T) {
+	type event struct {
+		UserID int64
+		At     time.Time
+		Score  Optional[float64]
+	}
+	at := time.Date(2024, 2, 1, 3, 4, 5, 0, time.UTC)
+	got, err := decode[event](t, JSONLines{}, "\uFEFF"+`{"user_id":9007199254740993,"at":"2024-02-01 03:04:05","score":"Infinity"}`+"\r\n \r\n"+`{"score":null}`, 3)
+	wantRecords(t, "read", got, err, []event{{1<<53 + 1, at, Optional[float64]{math.Inf(1), true}}, {}})
+	if got := encode(t, JSONLines{TimeLayout: time.DateOnly}, event{1, at, Optional[float64]{}}); got != `{"UserID":1,"At":"2024-02-01","Score":null}`+"\n" {
+		t.Errorf("wrote %s", got)
+	}
+	for content, want := range map[string][]string{
+		"{}\n{\"userID\": 1.5}":       {"line 2", "column 12", "userID"},
+		"{}\n{} {}":                   {"line 2", "column 4"},
+		`{"at":"1/2/2024"}`:           {"line 1", "TimeLayout"},
+		`{"userID":1,"user_id":2}`:    {"line 1", "duplicate"},
+		"[{}]":                        {"line 1", "no array"},
+		"{\n  \"userID\": 1\n}\n{\n}": {"line 1", "one whole record"},
+	} {
+		_, err := decode[event](t, JSONLines{}, content, 4)
+		wantError(t, err, want...)
+	}
+}

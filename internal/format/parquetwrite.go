@@ -1,0 +1,268 @@
+package format
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// Parquet says how records are stored as Parquet.
+//
+// parquet-go does pages, encodings and metadata. Fields are mapped to columns here, because its own mapping
+// reads a missing column, a null or an overflow as some other value without a word, and knows no Optional.
+type Parquet struct {
+	// Compression is for writing. The default is snappy.
+	Compression string
+}
+
+const (
+	rowGroupBytes = 32 << 20 // before encoding
+	batchRows     = 512
+)
+
+var parquetCodecs = map[string]compress.Codec{
+	"": &parquet.Snappy, "snappy": &parquet.Snappy, "gzip": &parquet.Gzip, "zstd": &parquet.Zstd, "lz4": &parquet.Lz4Raw,
+	"none": &parquet.Uncompressed, "uncompressed": &parquet.Uncompressed,
+}
+
+// Check reports whether the options are valid, and records of type t can be Parquet.
+func (o Parquet) Check(t reflect.Type) error {
+	if parquetCodecs[strings.ToLower(o.Compression)] == nil {
+		return fmt.Errorf("cannot write Parquet with the compression %q; want snappy, zstd, gzip, lz4 or none", o.Compression)
+	}
+	_, _, err := new(parquetEncoder).record(t)
+	return err
+}
+
+// NewEncoder returns an encoder of records of type t.
+func (o Parquet) NewEncoder(w io.Writer, t reflect.Type) (Encoder, error) {
+	e := new(parquetEncoder)
+	root, shred, err := e.record(t)
+	if err != nil {
+		return nil, err
+	}
+	e.shred = shred
+	e.writer = parquet.NewWriter(w, parquet.NewSchema("record", root), parquet.Compression(parquetCodecs[strings.ToLower(o.Compression)]),
+		parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(1<<20), parquet.WriteBufferSize(flushSize))
+	return e, nil
+}
+
+type parquetEncoder struct {
+	writer  *parquet.Writer
+	shred   shredder
+	columns [][]parquet.Value // of the batch
+	text    []byte            // what the batch's values point to
+	rows    int               // in the batch
+	size    int               // of the row group
+
+	within []reflect.Type // while compiling
+}
+
+// shredder appends a value to its columns. The levels are Parquet's: the depth of the list that the value continues,
+// and how many of the optional or repeated things around it are present.
+type shredder func(v reflect.Value, repetition, definition int) error
+
+func (e *parquetEncoder) Encode(record any) error {
+	if err := e.shred(reflect.ValueOf(record).Elem(), 0, 0); err != nil {
+		return task.Permanent(err)
+	}
+	if e.rows++; e.rows < batchRows && len(e.text) < flushSize {
+		return nil
+	}
+	return e.writeBatch()
+}
+
+func (e *parquetEncoder) writeBatch() error {
+	for i, column := range e.writer.ColumnWriters() {
+		if _, err := column.WriteRowValues(e.columns[i]); err != nil {
+			return err
+		}
+		e.size += 8 * len(e.columns[i])
+		e.columns[i] = e.columns[i][:0]
+	}
+	e.size += len(e.text)
+	e.text, e.rows = e.text[:0], 0
+	if e.size < rowGroupBytes {
+		return nil
+	}
+	e.size = 0
+	return e.writer.Flush()
+}
+
+func (e *parquetEncoder) Close() error {
+	if e.rows > 0 {
+		if err := e.writeBatch(); err != nil {
+			return err
+		}
+	}
+	return e.writer.Close()
+}
+
+func (e *parquetEncoder) record(t reflect.Type) (parquet.Node, shredder, error) {
+	fields, err := recordFields(t, "parquet")
+	if err != nil {
+		return nil, nil, err
+	}
+	return e.group(fields, 0)
+}
+
+// orderedGroup keeps the fields in the struct's order; a [parquet.Group] sorts them.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+func (e *parquetEncoder) group(fields []field, depth int) (parquet.Node, shredder, error) {
+	group := orderedGroup{Group: parquet.Group{}}
+	shredders := make([]shredder, len(fields))
+	for i, f := range fields {
+		node, shred, err := e.value(f.typ, f.options, depth)
+		if err != nil {
+			return nil, nil, fmt.Errorf("field %s: %w", f.name, err)
+		}
+		group.Group[f.name], shredders[i] = node, shred
+		group.fields = append(group.fields, parquet.Group{f.name: node}.Fields()...)
+	}
+	return group, func(v reflect.Value, repetition, definition int) error {
+		for i, shred := range shredders {
+			if err := shred(fields[i].of(v), repetition, definition); err != nil {
+				return fmt.Errorf("writing the column %s: %w", fields[i].name, err)
+			}
+		}
+		return nil
+	}, nil
+}
+
+// value compiles a type that lies within depth lists.
+func (e *parquetEncoder) value(t reflect.Type, options []string, depth int) (parquet.Node, shredder, error) {
+	if slices.Contains(e.within, t) {
+		return nil, nil, fmt.Errorf("%v holds itself, which no Parquet schema can", t)
+	}
+	e.within = append(e.within, t)
+	defer func() { e.within = e.within[:len(e.within)-1] }()
+
+	first := len(e.columns)
+	inner, isNullable := nullable(t)
+	node, shred, err := e.present(inner, options, depth)
+	canBeNil := inner.Kind() == reflect.Map || inner.Kind() == reflect.Slice
+	if err != nil || !isNullable && !canBeNil {
+		return node, shred, err
+	}
+	absent := e.absent(first)
+	return parquet.Optional(node), func(v reflect.Value, repetition, definition int) error {
+		var ok bool
+		if isNullable {
+			v, ok = held(v)
+		} else {
+			ok = !v.IsNil()
+		}
+		if !ok {
+			absent(repetition, definition)
+			return nil
+		}
+		return shred(v, repetition, definition+1)
+	}, nil
+}
+
+// absent returns a function that appends a null to the columns compiled since first.
+func (e *parquetEncoder) absent(first int) func(repetition, definition int) {
+	end := len(e.columns)
+	return func(repetition, definition int) {
+		for i := first; i < end; i++ {
+			e.columns[i] = append(e.columns[i], parquet.NullValue().Level(repetition, definition, i))
+		}
+	}
+}
+
+func (e *parquetEncoder) present(t reflect.Type, options []string, depth int) (parquet.Node, shredder, error) {
+	if node, convert := e.leaf(t, options); node != nil {
+		column := len(e.columns)
+		e.columns = append(e.columns, nil)
+		return node, func(v reflect.Value, repetition, definition int) error {
+			value, err := convert(v)
+			e.columns[column] = append(e.columns[column], value.Level(repetition, definition, column))
+			return err
+		}, nil
+	}
+	switch {
+	case isGroup(t):
+		fields, err := structFields(t, "parquet")
+		if err != nil {
+			return nil, nil, err
+		}
+		return e.group(fields, depth)
+	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
+		return e.list(t, options, depth+1)
+	case t.Kind() == reflect.Map:
+		return e.dictionary(t, options, depth+1)
+	}
+	return nil, nil, fmt.Errorf("%v has no Parquet type; leave it out with the tag `parquet:\"-\"`", t)
+}
+
+func (e *parquetEncoder) list(t reflect.Type, options []string, depth int) (parquet.Node, shredder, error) {
+	first := len(e.columns)
+	node, shred, err := e.value(t.Elem(), options, depth)
+	if err != nil {
+		return nil, nil, err
+	}
+	absent := e.absent(first)
+	return parquet.List(node), func(v reflect.Value, repetition, definition int) error {
+		if v.Len() == 0 {
+			absent(repetition, definition)
+		}
+		for i := range v.Len() {
+			if err := shred(v.Index(i), repetition, definition+1); err != nil {
+				return err
+			}
+			repetition = depth
+		}
+		return nil
+	}, nil
+}
+
+func (e *parquetEncoder) dictionary(t reflect.Type, options []string, depth int) (parquet.Node, shredder, error) {
+	if zero := reflect.Zero(t.Key()); zero.Kind() != reflect.String && !zero.CanInt() && !zero.CanUint() {
+		return nil, nil, fmt.Errorf("the keys of %v must be strings or integers", t)
+	}
+	first := len(e.columns)
+	keyNode, shredKey, keyErr := e.value(t.Key(), nil, depth)
+	valueNode, shredValue, err := e.value(t.Elem(), options, depth)
+	if err = cmp.Or(keyErr, err); err != nil {
+		return nil, nil, err
+	}
+	absent := e.absent(first)
+	return parquet.Map(keyNode, valueNode), func(v reflect.Value, repetition, definition int) error {
+		if v.Len() == 0 {
+			absent(repetition, definition)
+		}
+		keys := v.MapKeys()
+		slices.SortFunc(keys, compareKeys) // the same records must give the same file
+		for _, key := range keys {
+			if err := cmp.Or(shredKey(key, repetition, definition+1), shredValue(v.MapIndex(key), repetition, definition+1)); err != nil {
+				return err
+			}
+			repetition = depth
+		}
+		return nil
+	}, nil
+}
+
+func compareKeys(a, b reflect.Value) int {
+	switch {
+	case a.CanInt():
+		return cmp.Compare(a.Int(), b.Int())
+	case a.CanUint():
+		return cmp.Compare(a.Uint(), b.Uint())
+	}
+	return cmp.Compare(a.String(), b.String())
+}

@@ -1,0 +1,46 @@
+package format
+
+import (
+	"errors"
+	"regexp"
+	"time"
+)
+
+// timeLayouts are the spellings that have only one meaning. Parsing accepts a fraction after the seconds.
+var timeLayouts = func() []string {
+	layouts := []string{time.RFC3339, time.DateOnly, time.DateTime}
+	for _, date := range []string{"2006-1-2", "2006/1/2", "2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
+		layouts = append(layouts, date)
+		for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04"} {
+			for _, zone := range []string{"", "Z07:00", "Z07", "Z0700", " Z07:00", " Z0700", " UTC"} {
+				layouts = append(layouts, date+clock+zone)
+			}
+		}
+	}
+	return layouts
+}()
+
+var yearLast = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
+
+// timeParser reads the times of one column. A time without a zone is in UTC.
+type timeParser struct {
+	layout string // the user's, if any
+	latest int    // the index of the layout that worked last
+}
+
+func (p *timeParser) parse(s string) (time.Time, error) {
+	if p.layout != "" {
+		return time.ParseInLocation(p.layout, s, time.UTC)
+	}
+	for i := range timeLayouts {
+		i = (p.latest + i) % len(timeLayouts)
+		if t, err := time.ParseInLocation(timeLayouts[i], s, time.UTC); err == nil {
+			p.latest = i
+			return t, nil
+		}
+	}
+	if yearLast.MatchString(s) {
+		return time.Time{}, errors.New(`day and month could be in either order; give the TimeLayout option, such as TimeLayout("2/1/2006") or TimeLayout("1/2/2006")`)
+	}
+	return time.Time{}, errors.New("want a valid time such as 2006-01-02 or 2006-01-02T15:04:05Z, or give the TimeLayout option")
+}
