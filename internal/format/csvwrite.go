@@ -19,6 +19,7 @@ var errInvalidString = errors.New("the string is not UTF-8; clean it with string
 
 type csvEncoder struct {
 	LineWriter
+	record    reflect.Value
 	options   CSV
 	delimiter []byte
 	fields    []field
@@ -30,13 +31,14 @@ type csvEncoder struct {
 // cellPrinter appends a value's text, unless it has none.
 type cellPrinter func(dst []byte, v reflect.Value) (text []byte, present bool, err error)
 
-// NewEncoder returns an encoder of records of type t. Rows end with LF.
-func (o CSV) NewEncoder(w io.Writer, t reflect.Type) (Encoder, error) {
-	fields, err := csvFields(t)
+// NewEncoder returns an encoder of *record. Rows end with LF.
+func (o CSV) NewEncoder(w io.Writer, record any) (Encoder, error) {
+	v := reflect.ValueOf(record).Elem()
+	fields, err := csvFields(v.Type())
 	if err != nil {
 		return nil, err
 	}
-	e := &csvEncoder{LineWriter: LineWriter{To: w}, options: o, delimiter: []byte(string(cmp.Or(o.Delimiter, ','))), fields: fields}
+	e := &csvEncoder{LineWriter: LineWriter{To: w}, record: v, options: o, delimiter: []byte(string(cmp.Or(o.Delimiter, ','))), fields: fields}
 	for _, f := range fields {
 		e.printers = append(e.printers, o.newCellPrinter(f.typ))
 	}
@@ -50,33 +52,32 @@ func (o CSV) NewEncoder(w io.Writer, t reflect.Type) (Encoder, error) {
 	return e, e.EndLine()
 }
 
-func (e *csvEncoder) Encode(record any) error {
+func (e *csvEncoder) Encode() error {
 	start := len(e.Buffer)
-	if err := e.appendRow(record, false); err != nil {
+	if err := e.appendRow(false); err != nil {
 		return err
 	}
 	// Quotes keep a row from being taken for an empty one or for the header.
 	if row := e.Buffer[start:]; len(bytes.Trim(row, string(e.delimiter))) == 0 || len(e.fields) > 1 && string(row) == e.header {
 		e.Buffer = e.Buffer[:start]
-		if err := e.appendRow(record, true); err != nil {
+		if err := e.appendRow(true); err != nil {
 			return err
 		}
 	}
 	return e.EndLine()
 }
 
-func (e *csvEncoder) appendRow(record any, quoteFirst bool) (err error) {
-	if row, ok := record.(*[]string); ok {
-		for i, cell := range *row {
-			e.cell = append(e.cell[:0], cell...)
+func (e *csvEncoder) appendRow(quoteFirst bool) (err error) {
+	if e.fields == nil {
+		for i := range e.record.Len() {
+			e.cell = append(e.cell[:0], e.record.Index(i).String()...)
 			e.appendCell(i, e.cell, quoteFirst && i == 0)
 		}
 		return nil
 	}
-	v := reflect.ValueOf(record).Elem()
 	for i, f := range e.fields {
 		var present bool
-		if e.cell, present, err = e.printers[i](e.cell[:0], f.of(v)); err != nil {
+		if e.cell, present, err = e.printers[i](e.cell[:0], f.of(e.record)); err != nil {
 			return task.Permanent(fmt.Errorf("writing the column %s: %w", f.name, err))
 		}
 		if !present && len(e.options.Nulls) > 0 {

@@ -1,4 +1,4 @@
-// Package format reads and writes records as CSV, JSON Lines and Parquet. It works by reflection,
+// Package format reads and writes records as text, CSV, JSON Lines and Parquet. It works by reflection,
 // on a pointer to one record that is reused, so that nothing here is compiled again for each record type.
 package format
 
@@ -27,10 +27,10 @@ type Scan struct {
 	linesBefore int64 // in earlier splits; counted at the first bad record
 }
 
-// Encoder writes records to a file.
+// Encoder writes records to a file. It is made with a pointer to a variable, through which they all pass.
 type Encoder interface {
-	// Encode takes a pointer to a record, and keeps nothing of it.
-	Encode(record any) error
+	// Encode writes what the variable holds now, and keeps nothing of it.
+	Encode() error
 	// Close finishes the content, and leaves the underlying writer open.
 	Close() error
 }

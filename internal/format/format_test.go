@@ -28,7 +28,7 @@ type Optional[T any] struct {
 type anyFormat interface {
 	Check(reflect.Type) error
 	Read(context.Context, *Scan, any, func() bool) error
-	NewEncoder(io.Writer, reflect.Type) (Encoder, error)
+	NewEncoder(io.Writer, any) (Encoder, error)
 }
 
 func check(t testing.TB, err error) {
@@ -65,10 +65,11 @@ func encode[T any](t testing.TB, f anyFormat, records ...T) string {
 	t.Helper()
 	check(t, f.Check(reflect.TypeFor[T]()))
 	var b bytes.Buffer
-	e, err := f.NewEncoder(&b, reflect.TypeFor[T]())
+	var record T
+	e, err := f.NewEncoder(&b, &record)
 	check(t, err)
-	for i := range records {
-		check(t, e.Encode(&records[i]))
+	for _, record = range records {
+		check(t, e.Encode())
 	}
 	check(t, e.Close())
 	return b.String()
@@ -244,9 +245,9 @@ func TestRefusedTypesAndValues(t *testing.T) {
 	for _, f := range []anyFormat{CSV{}, JSONLines{}, Parquet{}} {
 		wantError(t, f.Check(reflect.TypeFor[hidden]()), "no exported field")
 		wantError(t, f.Check(reflect.TypeFor[chan int]()), "chan int")
-		e, err := f.NewEncoder(io.Discard, reflect.TypeFor[string]())
+		e, err := f.NewEncoder(io.Discard, new("\xff"))
 		check(t, err)
-		wantError(t, e.Encode(new("\xff")), "UTF-8")
+		wantError(t, e.Encode(), "UTF-8")
 	}
 	wantError(t, CSV{}.Check(reflect.TypeFor[nested]()), "Tags", "[]string")
 	wantError(t, CSV{}.Check(reflect.TypeFor[twice]()), `two fields for the column "X"`)

@@ -174,12 +174,13 @@ func (o JSONLines) writeOptions(t reflect.Type) json.Options {
 
 type jsonEncoder struct {
 	LineWriter
+	record  any
 	options json.Options
 }
 
-// NewEncoder returns an encoder of records of type t.
-func (o JSONLines) NewEncoder(w io.Writer, t reflect.Type) (Encoder, error) {
-	return &jsonEncoder{LineWriter{To: w}, o.writeOptions(t)}, nil
+// NewEncoder returns an encoder of *record.
+func (o JSONLines) NewEncoder(w io.Writer, record any) (Encoder, error) {
+	return &jsonEncoder{LineWriter{To: w}, record, o.writeOptions(reflect.TypeOf(record).Elem())}, nil
 }
 
 func (e *jsonEncoder) Write(p []byte) (int, error) {
@@ -187,8 +188,8 @@ func (e *jsonEncoder) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (e *jsonEncoder) Encode(record any) error {
-	if err := json.MarshalWrite(e, record, e.options); err != nil {
+func (e *jsonEncoder) Encode() error {
+	if err := json.MarshalWrite(e, e.record, e.options); err != nil {
 		return task.Permanent(err)
 	}
 	return e.EndLine()

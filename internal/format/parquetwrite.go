@@ -42,10 +42,10 @@ func (o Parquet) Check(t reflect.Type) error {
 	return err
 }
 
-// NewEncoder returns an encoder of records of type t.
-func (o Parquet) NewEncoder(w io.Writer, t reflect.Type) (Encoder, error) {
-	e := new(parquetEncoder)
-	root, shred, err := e.record(t)
+// NewEncoder returns an encoder of *record.
+func (o Parquet) NewEncoder(w io.Writer, record any) (Encoder, error) {
+	e := &parquetEncoder{source: reflect.ValueOf(record).Elem()}
+	root, shred, err := e.record(e.source.Type())
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +56,7 @@ func (o Parquet) NewEncoder(w io.Writer, t reflect.Type) (Encoder, error) {
 }
 
 type parquetEncoder struct {
+	source  reflect.Value
 	writer  *parquet.Writer
 	shred   shredder
 	columns [][]parquet.Value // of the batch
@@ -70,8 +71,8 @@ type parquetEncoder struct {
 // and how many of the optional or repeated things around it are present.
 type shredder func(v reflect.Value, repetition, definition int) error
 
-func (e *parquetEncoder) Encode(record any) error {
-	if err := e.shred(reflect.ValueOf(record).Elem(), 0, 0); err != nil {
+func (e *parquetEncoder) Encode() error {
+	if err := e.shred(e.source, 0, 0); err != nil {
 		return task.Permanent(err)
 	}
 	if e.rows++; e.rows < batchRows && len(e.text) < flushSize {

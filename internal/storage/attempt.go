@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -61,6 +63,30 @@ func (a *Attempt) Create(subfolder, suffix string) (io.WriteCloser, error) {
 	file := &partWriter{w, a}
 	a.files = append(a.files, file)
 	return file, nil
+}
+
+// CreateCompressed is like Create, and adds the suffix of a compression that is not nil.
+func (a *Attempt) CreateCompressed(subfolder, suffix string, c *Compression) (io.WriteCloser, error) {
+	if c == nil {
+		return a.Create(subfolder, suffix)
+	}
+	file, err := a.Create(subfolder, suffix+c.Suffix)
+	if err != nil {
+		return nil, err
+	}
+	buffer := bufio.NewWriterSize(file, 64<<10) // deflate writes a few hundred bytes at a time
+	compressor, err := c.Compress(buffer)
+	return compressedFile{compressor, buffer, file}, err
+}
+
+type compressedFile struct {
+	io.WriteCloser
+	buffer *bufio.Writer
+	file   io.Closer
+}
+
+func (f compressedFile) Close() error {
+	return cmp.Or(f.WriteCloser.Close(), f.buffer.Flush(), f.file.Close())
 }
 
 // Finish closes any file that is still open, and returns them all for the driver to commit.

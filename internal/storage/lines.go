@@ -16,6 +16,8 @@ type Lines struct {
 	Offset int64
 	// Count is how many lines have been yielded.
 	Count int64
+	// Stopped says that yield has returned false.
+	Stopped bool
 
 	ctx     context.Context
 	w       *window
@@ -113,6 +115,7 @@ func (l *Lines) cut(yield func(string) bool) (more bool, err error) {
 		l.ending = [2]byte{data[end], data[next-1]}
 		l.Count++
 		if !yield(chunk[start-chunkStart : end-chunkStart]) {
+			l.Stopped = true
 			return false, nil
 		}
 		start = next

@@ -1,0 +1,68 @@
+package format
+
+import (
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// Text spells a record as one line: strings and byte slices as they are, a pair as key, tab, value,
+// and anything else as [fmt.Sprint] does.
+type Text struct{}
+
+// Check accepts every type.
+func (Text) Check(reflect.Type) error { return nil }
+
+type textEncoder struct {
+	LineWriter
+	print textPrinter
+}
+
+// textPrinter appends what a variable holds at the time of the call.
+type textPrinter func(dst []byte) []byte
+
+// NewEncoder returns an encoder of *record.
+func (Text) NewEncoder(w io.Writer, record any) (Encoder, error) {
+	return &textEncoder{LineWriter{To: w}, newTextPrinter(reflect.ValueOf(record).Elem())}, nil
+}
+
+func (e *textEncoder) Encode() error {
+	e.Buffer = e.print(e.Buffer)
+	return e.EndLine()
+}
+
+func newTextPrinter(v reflect.Value) textPrinter {
+	switch t := v.Type(); {
+	case t.Kind() == reflect.Interface:
+		return func(dst []byte) []byte {
+			if v.IsNil() {
+				return fmt.Append(dst, nil)
+			}
+			return newTextPrinter(v.Elem())(dst)
+		}
+	case printsItself(t):
+	case t.Kind() == reflect.String:
+		return func(dst []byte) []byte { return append(dst, v.String()...) }
+	case isBytes(t):
+		return func(dst []byte) []byte { return append(dst, v.Bytes()...) }
+	case v.CanInt():
+		return func(dst []byte) []byte { return strconv.AppendInt(dst, v.Int(), 10) }
+	case v.CanUint():
+		return func(dst []byte) []byte { return strconv.AppendUint(dst, v.Uint(), 10) }
+	case isPair(t):
+		key, value := newTextPrinter(v.Field(0)), newTextPrinter(v.Field(1))
+		return func(dst []byte) []byte { return value(append(key(dst), '\t')) }
+	}
+	return func(dst []byte) []byte { return fmt.Append(dst, v.Interface()) }
+}
+
+func printsItself(t reflect.Type) bool {
+	return t.Implements(reflect.TypeFor[fmt.Stringer]()) || t.Implements(reflect.TypeFor[error]()) || t.Implements(reflect.TypeFor[fmt.Formatter]())
+}
+
+// isPair recognises rdd.Pair, which this package cannot import.
+func isPair(t reflect.Type) bool {
+	return t.PkgPath() == "github.com/hibana-go/hibana/rdd" && strings.HasPrefix(t.Name(), "Pair[")
+}

@@ -1,0 +1,87 @@
+package rdd
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/storage"
+)
+
+// TextFile returns the lines of files, in order and without their endings: LF, CRLF or a lone CR.
+//
+// path is a file, a folder, a glob, or several of them with commas between; "-" is standard input. Names in a folder
+// that start with . or _ are left out. The first action lists the files, and fails if path names nothing;
+// an empty file or folder has no partition. Files may be compressed with gzip, zstd, bzip2 or deflate, and may
+// start with a byte order mark. Bytes that are not UTF-8 pass as they are.
+//
+// Options: [Partitions], [Recursive], [SkipCorruptFiles].
+func (c *Context) TextFile(path string, opts ...Option) RDD[string] {
+	return RDD[string]{dataset[string]{c.textSource("TextFile", path, opts, textOp{readPolicyOf(opts)})}}
+}
+
+// Line is a line of text and where it is.
+type Line struct {
+	// Path is the file's absolute path or URL.
+	Path string
+	// Offset is that of the line's first byte. In a compressed or UTF-16 file it counts the decoded text.
+	Offset int64
+	Text   string
+}
+
+// Lines is like [Context.TextFile], and tells where each line is.
+func (c *Context) Lines(path string, opts ...Option) RDD[Line] {
+	return RDD[Line]{dataset[Line]{c.textSource("Lines", path, opts, linesOp{readPolicyOf(opts)})}}
+}
+
+func (c *Context) textSource(operation, path string, opts options, op any) handle {
+	return c.splitFiles(operation, path, opts, opts.allow(inputOptions...), op, func(ctx context.Context, f storage.File, cuts []int64) ([]int64, error) {
+		return c.driver.Stores.CutText(ctx, f, cuts)
+	})
+}
+
+type textOp struct{ readPolicy }
+
+func (o textOp) Compute(c *lineage.Call, yield func(string) bool) bool {
+	return o.readLines(c, func(*storage.Lines) func(string) bool {
+		return func(line string) bool {
+			c.Check()
+			return yield(line)
+		}
+	})
+}
+
+type linesOp struct{ readPolicy }
+
+func (o linesOp) Compute(c *lineage.Call, yield func(Line) bool) bool {
+	path := c.Split().(storage.Split).File.Path.String()
+	return o.readLines(c, func(lines *storage.Lines) func(string) bool {
+		return func(line string) bool {
+			c.Check()
+			return yield(Line{path, lines.Offset, line})
+		}
+	})
+}
+
+// readLines passes the lines of the call's split to the function that consumer returns.
+func (p readPolicy) readLines(c *lineage.Call, consumer func(*storage.Lines) func(string) bool) bool {
+	split := c.Split().(storage.Split)
+	lines, err := c.Stores.OpenLines(c.Context(), split)
+	if err != nil {
+		p.check(c, err)
+		return true
+	}
+	defer func() {
+		c.Metrics.Input.Records += lines.Count
+		c.Metrics.Input.Bytes += lines.BytesRead()
+		_ = lines.Close() // it was only read
+	}()
+	position := func() string {
+		if split.Start == 0 {
+			return fmt.Sprintf("%s, line %d", split.File.Path, lines.Count)
+		}
+		return fmt.Sprintf("%s, line at offset %d", split.File.Path, lines.Offset)
+	}
+	p.read(c, position, func() error { return lines.Each(consumer(lines)) })
+	return !lines.Stopped
+}
