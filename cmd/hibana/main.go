@@ -45,6 +45,7 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("hibana {{.Version}}\n")
 	root.AddCommand(newVersionCommand())
 	root.AddCommand(newSubmitCommand(), newMasterCommand(), newWorkerCommand())
+	root.AddCommand(newHistoryCommand())
 	addCompletionCommand(root)
 	return root
 }

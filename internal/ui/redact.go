@@ -11,8 +11,8 @@ const hidden = "*********(redacted)"
 
 // redact returns the settings that were given, without the values of those that look secret.
 func redact(settings conf.Values) map[string]string {
-	name := regexp.MustCompile(`(?i)secret|passw|passphrase|pwd|token|credential|key(?:$|[^t])|authorization|connection.?string|[._]sas\b`)
-	value := regexp.MustCompile(`(?i)(?:secret|passw|pwd|token|credential|key|sig)\w*["']?\s*[=:]|://[^/]*:[^/]*@|bearer\s|private key`)
+	name := regexp.MustCompile(`(?i)secret|pass|pwd|token|credential|key(?:$|[^t])|authorization|connection.?string|[._]sas\b`)
+	value := regexp.MustCompile(`(?i)(?:secret|passw|pwd|token|credential|key|sig)\w*["']?\s*[=:]|://[^/]*:\S*@|bearer\s|private key`)
 	extra := conf.RedactionRegex.Get(settings)
 	given := settings.Given()
 	for n, v := range given {

@@ -56,15 +56,18 @@ func (a Application) serveInspect(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+func logView(log []byte) g.Node {
+	if len(log) == 0 {
+		return empty("Nothing has been logged.")
+	}
+	return div("log", preformatted(string(log)))
+}
+
 func (v view) inspected(id task.ExecutorID, request inspect.Request, taken []byte) document {
 	title := map[inspect.Kind]string{inspect.Log: "Log", inspect.Goroutines: "Stacks", inspect.CPU: "CPU profile", inspect.Heap: "Heap profile"}[request.Kind]
 	top := heading(fmt.Sprintf("%s of executor %s", title, id), nil, inspectButtons(id))
 	if request.Kind == inspect.Log || request.Kind == inspect.Goroutines {
-		content := div("log", preformatted(string(taken)))
-		if len(taken) == 0 {
-			content = empty("Nothing has been logged.")
-		}
-		return document{title: title, live: request.Kind == inspect.Log, content: g.Group{top, card(title, link(inspectURL(id, request.Kind)+"&raw=true", "Plain text"), content)}}
+		return document{title: title, live: request.Kind == inspect.Log, content: g.Group{top, card(title, link(inspectURL(id, request.Kind)+"&raw=true", "Plain text"), logView(taken))}}
 	}
 	root, err := inspect.CallTree(taken)
 	if err != nil {

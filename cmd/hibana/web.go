@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/hibana-go/hibana/internal/conf"
+)
+
+// webOptions are the flags of a command that serves pages.
+type webOptions struct {
+	host  string
+	port  uint16
+	confs []string
+}
+
+func (o *webOptions) addFlags(flags *pflag.FlagSet, prefix string, port uint16) {
+	flags.StringVar(&o.host, prefix+"host", "", "the `ADDRESS` to serve the pages on; beyond loopback they need the token (default 127.0.0.1)")
+	flags.Uint16Var(&o.port, prefix+"port", port, "the pages' `PORT`, or the next free one; 0 takes any")
+	flags.StringArrayVarP(&o.confs, "conf", "c", nil, "a setting as `NAME=VALUE`, such as hibana.ui.token or hibana.ui.allowedHosts")
+}
+
+// settings lays the flags over the environment's settings.
+func (o *webOptions) settings() (conf.Values, error) {
+	given, err := conf.FromEnv()
+	if err != nil {
+		return conf.Values{}, err
+	}
+	given[conf.UIPort.Name] = strconv.Itoa(int(o.port))
+	for _, pair := range o.confs {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return conf.Values{}, fmt.Errorf("--conf takes NAME=VALUE, not %q", pair)
+		}
+		given[name] = value
+	}
+	if o.host != "" {
+		given[conf.UIHost.Name] = o.host
+	}
+	return conf.Parse(given)
+}
