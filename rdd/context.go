@@ -39,7 +39,10 @@ func New(ctx context.Context, cfg Config) (*Context, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.Start(ctx); err != nil {
+	if err = d.Watch(ctx); err == nil {
+		err = d.Start(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, d.Close(err))
 	}
 	return &Context{driver: d}, nil
@@ -76,6 +79,9 @@ func (c *Context) DefaultParallelism() int { return c.driver.Parallelism() }
 
 // Setting returns a setting as it was given, or its default. It reports false if there is neither.
 func (c *Context) Setting(name string) (string, bool) { return c.driver.Settings.Lookup(name) }
+
+// UIURL returns the web UI's address with its token, or "" unless spark.ui.enabled is set.
+func (c *Context) UIURL() string { return c.driver.OwnerUIURL() }
 
 // AddFile takes a copy of a file, which tasks get from [Task.File] under the last element of its path.
 // It is an error to add a different file under a name that is taken.

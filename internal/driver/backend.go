@@ -62,7 +62,7 @@ func (d *Driver) taskEnded(now time.Time, r *executor.Result) {
 	if a == nil {
 		return
 	}
-	a.value, a.metrics = r.Value, r.Metrics
+	a.value, a.metrics, a.updates = r.Value, r.Metrics, r.Updates
 	if r.Err != nil {
 		d.scheduler.TaskFailed(now, r.Task, r.Err)
 		return

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hibana-go/hibana/internal/lineage"
 	"github.com/hibana-go/hibana/internal/scheduler"
+	"github.com/hibana-go/hibana/internal/shared"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -14,6 +15,7 @@ type attempt struct {
 	job      *job // nil in a map stage
 	value    []byte
 	metrics  task.Metrics
+	updates  []shared.Update
 }
 
 // update calls report, which tells the scheduler some news, and carries out all that follows.

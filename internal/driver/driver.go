@@ -46,6 +46,7 @@ type Driver struct {
 	files   files
 	shared  sharedVariables
 	close   sync.Once
+	watching
 
 	lastRDD, lastShuffle atomic.Int64
 

@@ -25,7 +25,9 @@ func (d *Driver) Name() string {
 
 func (d *Driver) applicationStarted() {
 	d.update(func() {
-		d.bus.Emit(&event.ApplicationStart{ID: d.ID, Name: d.Name(), Master: conf.Master.Get(d.Settings), Settings: d.Settings.Given()})
+		if d.bus.Active() {
+			d.bus.Emit(&event.ApplicationStart{ID: d.ID, Name: d.Name(), Master: conf.Master.Get(d.Settings), Settings: d.Settings.Given()})
+		}
 	})
 }
 
@@ -34,6 +36,7 @@ func (d *Driver) applicationEnded(outcome error) {
 		d.bus.Emit(&event.ApplicationEnd{Failure: failureOf(outcome)})
 		d.bus = nil
 	})
+	d.monitor.Close()
 }
 
 func (d *Driver) jobStarted(j *job, action string, o JobOptions) {
@@ -64,27 +67,36 @@ func (d *Driver) announce(decision scheduler.Decision) {
 			Executor: e.Executor, Locality: localities[e.Locality], Speculative: e.Speculative,
 		})
 	case scheduler.TaskEnded:
-		d.bus.Emit(&event.TaskEnd{Task: e.ID, Outcome: outcomeOf(e.Err, e.Killed), Metrics: d.attempts[e.ID].metrics, Failure: failureOf(e.Err)})
+		a := d.attempts[e.ID]
+		if e.Err == nil {
+			d.noteUpdates(e.Stage.ID, a.updates)
+		}
+		d.bus.Emit(&event.TaskEnd{Task: e.ID, Outcome: outcomeOf(e.Err, e.Killed), Metrics: a.metrics, Failure: failureOf(e.Err)})
+	case scheduler.StagePlanned:
+		d.bus.Emit(&event.StagePlanned{Job: e.Job, Stage: describeStage(e.Stage)})
 	case scheduler.StageSkipped:
 		d.bus.Emit(&event.StageSkipped{Job: e.Job, Stage: describeStage(e.Stage)})
 	case scheduler.StageStarted:
 		d.bus.Emit(&event.StageSubmitted{Job: e.Job, Stage: describeStage(e.Stage), Attempt: e.Attempt, Tasks: e.Tasks})
 	case scheduler.StageEnded:
-		d.bus.Emit(&event.StageEnd{Stage: e.Stage.ID, Attempt: e.Attempt, Outcome: outcomeOf(e.Err, false), Failure: failureOf(e.Err)})
+		d.bus.Emit(&event.StageEnd{
+			Stage: e.Stage.ID, Attempt: e.Attempt, Outcome: outcomeOf(e.Err, false), Failure: failureOf(e.Err),
+			Accumulators: d.takeUpdates(e.Stage.ID),
+		})
 	case scheduler.JobEnded:
 		d.bus.Emit(&event.JobEnd{Job: e.Job, Outcome: outcomeOf(e.Err, false), Failure: failureOf(e.Err)})
 	}
 }
 
 var (
-	localities = map[scheduler.Locality]event.Locality{
+	localities = [...]event.Locality{
 		scheduler.ProcessLocal: event.ProcessLocal, scheduler.NodeLocal: event.NodeLocal, scheduler.Anywhere: event.Anywhere,
 	}
 	levels = [...]event.Level{block.MemoryOnly: event.MemoryOnly, block.MemoryAndDisk: event.MemoryAndDisk, block.DiskOnly: event.DiskOnly}
 )
 
 func describeStage(s *scheduler.Stage) event.Stage {
-	described := event.Stage{ID: s.ID, Writes: s.Shuffle}
+	described := event.Stage{ID: s.ID, Tasks: s.Tasks, Writes: s.Shuffle}
 	vertices, _ := s.Dataset.Tag.(*vertex).narrowAncestry()
 	for _, v := range vertices {
 		rdd := event.RDD{

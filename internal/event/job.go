@@ -10,8 +10,6 @@ type JobStart struct {
 	Site        Site   `json:"site,omitzero"`
 	Description string `json:"description,omitzero"`
 	Pool        string `json:"pool,omitzero"`
-	// Stages are those that the job expects to run, if it knows yet. Each is shown as pending until it is submitted.
-	Stages []Stage `json:"stages,omitzero"`
 }
 
 // JobEnd reports the end of a job.
@@ -49,7 +47,7 @@ type StageEnd struct {
 	Attempt int          `json:"attempt"`
 	Outcome Outcome      `json:"outcome"`
 	Failure *Failure     `json:"failure,omitzero"`
-	// Accumulators are those that the stage added to, with their totals for the application so far.
+	// Accumulators are those that the attempt's tasks added to, each with the sum of what they added.
 	Accumulators []Accumulator `json:"accumulators,omitzero"`
 }
 
@@ -63,7 +61,7 @@ type Accumulator struct {
 // Stage describes the code that a stage's tasks run.
 type Stage struct {
 	ID task.StageID `json:"id"`
-	// Tasks is how many partitions it covers, if not all those of the RDD that it computes.
+	// Tasks is how many partitions it covers. Zero is all those of the RDD that it computes.
 	Tasks int `json:"tasks,omitzero"`
 	// Writes is the shuffle that the stage fills, or zero if it delivers a job's result.
 	Writes task.ShuffleID `json:"writes,omitzero"`

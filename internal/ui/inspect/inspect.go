@@ -27,6 +27,9 @@ const (
 	Log        Kind = "log"
 )
 
+// Driver stands for the driver's process where an executor is asked for. In local mode it is the executor's id too.
+const Driver task.ExecutorID = "driver"
+
 const defaultSeconds, maxSeconds = 5, 60
 
 // Request asks for one thing.
@@ -60,18 +63,16 @@ func ParseRequest(query url.Values) (Request, error) {
 }
 
 // Process is this process. As an [http.Handler] it checks nobody, so it belongs behind authentication.
-type Process struct {
-	// Log returns the end of the process's log.
-	Log func() ([]byte, error)
-}
+// The zero value is ready.
+type Process struct{ logged tail }
 
 // Take answers a request.
-func (p Process) Take(ctx context.Context, r Request) ([]byte, error) {
+func (p *Process) Take(ctx context.Context, r Request) ([]byte, error) {
 	var out bytes.Buffer
 	var err error
 	switch r.Kind {
 	case Log:
-		return p.Log()
+		return p.log(), nil
 	case Goroutines:
 		const likePanic = 2
 		err = pprof.Lookup("goroutine").WriteTo(&out, likePanic)
@@ -92,7 +93,7 @@ func (p Process) Take(ctx context.Context, r Request) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func (p Process) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (p *Process) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request, err := ParseRequest(r.URL.Query())
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)

@@ -5,7 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/url"
+	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/pprof"
 	"strings"
@@ -19,7 +22,7 @@ func hoard() []byte { return make([]byte, 32<<20) }
 
 func TestCallTreeAgreesWithPprof(t *testing.T) {
 	held := hoard()
-	taken, err := Process{}.Take(t.Context(), Request{Kind: Heap})
+	taken, err := new(Process).Take(t.Context(), Request{Kind: Heap})
 	runtime.KeepAlive(held)
 	if err != nil {
 		t.Fatal(err)
@@ -63,14 +66,14 @@ func TestCallTreeAgreesWithPprof(t *testing.T) {
 func TestCPUProfileStopsWhenItsCallerLeaves(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := (Process{}).Take(ctx, Request{CPU, 60}); err == nil {
+	if _, err := new(Process).Take(ctx, Request{CPU, 60}); err == nil {
 		t.Error("no error")
 	}
 	if err := pprof.StartCPUProfile(io.Discard); err != nil {
 		t.Fatal(err)
 	}
 	defer pprof.StopCPUProfile()
-	if _, err := (Process{}).Take(t.Context(), Request{CPU, 1}); err == nil || !strings.Contains(err.Error(), "another CPU profile") {
+	if _, err := new(Process).Take(t.Context(), Request{CPU, 1}); err == nil || !strings.Contains(err.Error(), "another CPU profile") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -88,12 +91,30 @@ func TestParseRequest(t *testing.T) {
 }
 
 func TestTailKeepsWholeLastLines(t *testing.T) {
-	var tail Tail
+	var tail tail
 	for i := range 100_000 {
 		fmt.Fprintln(&tail, "line", i)
 	}
-	log, _ := tail.Log()
+	log := tail.lines()
 	if len(log) > LogSize || len(log) < LogSize-20 || !bytes.HasPrefix(log, []byte("line ")) || !bytes.HasSuffix(log, []byte("line 99999\n")) {
 		t.Errorf("kept %d bytes, from %q", len(log), log[:20])
+	}
+}
+
+func TestSourcesOfTheLog(t *testing.T) {
+	p := new(Process)
+	p.Tee(slog.New(slog.DiscardHandler)).Warn("from the logger")
+	if got := string(p.logged.lines()); !strings.Contains(got, `level=WARN msg="from the logger"`) {
+		t.Errorf("kept %q", got)
+	}
+	name := filepath.Join(t.TempDir(), "stderr")
+	if err := os.WriteFile(name, []byte(strings.Repeat("a line\n", LogSize)+"last\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got, ok := endOfFile(name); !ok || len(got) > LogSize || !bytes.HasPrefix(got, []byte("a line\n")) || !bytes.HasSuffix(got, []byte("last\n")) {
+		t.Errorf("read %d bytes, %v", len(got), ok)
+	}
+	if _, ok := endOfFile(os.DevNull); ok {
+		t.Error("read a device")
 	}
 }

@@ -2,19 +2,50 @@ package inspect
 
 import (
 	"bytes"
+	"io"
+	"log/slog"
+	"os"
 	"sync"
 )
 
 // LogSize is how much of the end of a log is shown.
 const LogSize = 256 << 10
 
-// Tail is a writer that keeps the last [LogSize] bytes. The zero value is ready.
-type Tail struct {
+// Tee returns a logger that writes to log and to the process's own record.
+func (p *Process) Tee(log *slog.Logger) *slog.Logger {
+	return slog.New(slog.NewMultiHandler(log.Handler(), slog.NewTextHandler(&p.logged, nil)))
+}
+
+// log prefers standard error where that is a file, as on a cluster: it also has what the user's code printed.
+func (p *Process) log() []byte {
+	if log, ok := endOfFile("/proc/self/fd/2"); ok {
+		return log
+	}
+	return p.logged.lines()
+}
+
+// endOfFile reports false for all but a regular file, since reading a pipe or a terminal would take another's input.
+func endOfFile(name string) ([]byte, bool) {
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, false
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, false
+	}
+	defer f.Close()
+	end, err := io.ReadAll(io.NewSectionReader(f, max(info.Size()-LogSize-1, 0), LogSize+1))
+	return LastLines(end), err == nil
+}
+
+// tail is a writer that keeps the last [LogSize] bytes.
+type tail struct {
 	mu   sync.Mutex
 	kept []byte
 }
 
-func (t *Tail) Write(p []byte) (int, error) {
+func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.kept = append(t.kept, p...); len(t.kept) > 2*LogSize {
@@ -23,14 +54,14 @@ func (t *Tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Log returns what was kept, from the start of a line.
-func (t *Tail) Log() ([]byte, error) {
+func (t *tail) lines() []byte {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return bytes.Clone(lastLines(t.kept)), nil
+	return bytes.Clone(LastLines(t.kept))
 }
 
-func lastLines(log []byte) []byte {
+// LastLines returns at most [LogSize] bytes from the end of a log, from the start of a line if there is one.
+func LastLines(log []byte) []byte {
 	if len(log) <= LogSize {
 		return log
 	}

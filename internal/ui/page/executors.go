@@ -28,8 +28,9 @@ func (v view) executors() document {
 	if len(executors) > 0 {
 		list = v.executorTable(executors)
 	}
+	driverIsApart := !slices.ContainsFunc(executors, func(e status.Executor) bool { return e.ID == inspect.Driver })
 	return livePage("Executors",
-		heading("Executors", nil),
+		heading("Executors", nil, g.If(v.Inspect != nil && driverIsApart, g.Group{span("lead", text("The driver")), inspectButtons(inspect.Driver)})),
 		tiles(
 			tile("Executors", human.Count(live), human.Count(len(executors)-live)+" removed"),
 			tile("Cores", human.Count(cores), human.Plural(v.app.Tasks.Running, "task")+" running"),
@@ -56,7 +57,7 @@ func (v view) executorTable(executors []status.Executor) g.Node {
 			return g.If(!e.Ended(), inspectButtons(e.ID))
 		}})
 	}
-	rowID := func(e status.Executor) string { return "executor-" + string(e.ID) }
+	rowID := func(e status.Executor) string { return executorAnchor(e.ID) }
 	return table[status.Executor]{name: "executors", columns: columns, rowID: rowID}.render(v.query, executors)
 }
 

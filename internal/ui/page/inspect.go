@@ -37,7 +37,8 @@ func (a Application) serveInspect(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	id := task.ExecutorID(v.query.Get("executor"))
-	if a.Inspect == nil || !slices.ContainsFunc(a.Store.Executors(), func(e status.Executor) bool { return e.ID == id && !e.Ended() }) {
+	running := id == inspect.Driver || slices.ContainsFunc(a.Store.Executors(), func(e status.Executor) bool { return e.ID == id && !e.Ended() })
+	if a.Inspect == nil || !running {
 		refuse(http.StatusNotFound, "No such executor is running.")
 		return
 	}
@@ -65,7 +66,11 @@ func logView(log []byte) g.Node {
 
 func (v view) inspected(id task.ExecutorID, request inspect.Request, taken []byte) document {
 	title := map[inspect.Kind]string{inspect.Log: "Log", inspect.Goroutines: "Stacks", inspect.CPU: "CPU profile", inspect.Heap: "Heap profile"}[request.Kind]
-	top := heading(fmt.Sprintf("%s of executor %s", title, id), nil, inspectButtons(id))
+	whose := "executor " + string(id)
+	if id == inspect.Driver {
+		whose = "the driver"
+	}
+	top := heading(title+" of "+whose, nil, inspectButtons(id))
 	if request.Kind == inspect.Log || request.Kind == inspect.Goroutines {
 		return document{title: title, live: request.Kind == inspect.Log, content: g.Group{top, card(title, link(inspectURL(id, request.Kind)+"&raw=true", "Plain text"), logView(taken))}}
 	}

@@ -50,8 +50,10 @@ func stageURL(id task.StageID, attempt int) string {
 	return fmt.Sprintf("stage?id=%d&attempt=%d", id, attempt)
 }
 
+func executorAnchor(id task.ExecutorID) string { return "executor-" + url.PathEscape(string(id)) }
+
 func executorLink(id task.ExecutorID) g.Node {
-	return link("executors#"+url.PathEscape("executor-"+string(id)), string(id))
+	return link("executors#"+executorAnchor(id), string(id))
 }
 
 // heading is the top of a page. Empty facts are left out.

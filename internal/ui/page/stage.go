@@ -44,7 +44,7 @@ func (v view) stage() document {
 		g.Iff(len(d.TaskList) > 0, func() g.Node { return card("Timeline", sampled, timeline(d)) }),
 		g.Iff(d.Tasks.Succeeded > 0, func() g.Node { return card("Spread of tasks", sampled, quantileTable(d)) }),
 		graphCard([]status.Stage{d.Stage}),
-		g.If(len(d.Accumulators) > 0, card("Accumulators", text("totals when the stage ended"), v.accumulatorTable(d.Accumulators))),
+		g.If(len(d.Accumulators) > 0, card("Accumulators", text("what the stage added"), v.accumulatorTable(d.Accumulators))),
 		g.If(len(d.Executors) > 1, card("By executor", nil, v.shareTable(d.Executors))),
 		g.If(len(d.TaskList) > 0, card("Tasks", sampled, v.taskTable(d))),
 	)

@@ -1,0 +1,129 @@
+// Package ui puts together what watches a running application: the progress bars, the web UI and the event log.
+//
+// It is linked into every program, so nothing under it may do work at start-up.
+package ui
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/event"
+	"github.com/hibana-go/hibana/internal/event/eventlog"
+	"github.com/hibana-go/hibana/internal/storage"
+	"github.com/hibana-go/hibana/internal/task"
+	"github.com/hibana-go/hibana/internal/ui/access"
+	"github.com/hibana-go/hibana/internal/ui/inspect"
+	"github.com/hibana-go/hibana/internal/ui/page"
+	"github.com/hibana-go/hibana/internal/ui/progress"
+	"github.com/hibana-go/hibana/internal/ui/rest"
+	"github.com/hibana-go/hibana/internal/ui/status"
+)
+
+// Application is what a [Monitor] needs of a driver.
+type Application struct {
+	ID       string
+	Settings conf.Values
+	Stores   *storage.Stores
+	Log      *slog.Logger
+	// Inspect reaches the executors in other processes.
+	Inspect inspect.Func
+}
+
+// Monitor is an [event.Listener] that feeds whatever the settings ask for. The zero value does nothing.
+type Monitor struct {
+	// Log replaces the application's: it makes room among the bars, and is shown in the web UI.
+	Log *slog.Logger
+
+	settings conf.Values
+	bars     *progress.Bars
+	// recorders are the listeners that keep events.
+	recorders []event.Listener
+	eventLog  *eventlog.Writer
+	server    *access.Server
+}
+
+// Start opens the event log and the web UI's port. The caller closes the monitor even if it fails.
+func (m *Monitor) Start(ctx context.Context, app Application) error {
+	m.settings, m.Log = app.Settings, app.Log
+	if terminal := progress.Stderr(); terminal != nil && conf.ShowProgress.Get(app.Settings) {
+		m.bars = progress.New(terminal)
+		m.Log = m.bars.Around(m.Log)
+	}
+	if conf.UIEnabled.Get(app.Settings) {
+		if err := m.serve(app); err != nil {
+			return err
+		}
+	}
+	if dir := conf.EventLogDir.Get(app.Settings); dir != "" && conf.EventLogEnabled.Get(app.Settings) {
+		log, err := eventlog.Create(ctx, app.Stores, dir, app.ID, func(err error) {
+			m.Log.Warn("the event log ends early", "dir", dir, "error", err)
+		})
+		if err != nil {
+			return fmt.Errorf("starting the event log (%s): %w", conf.EventLogDir.Name, err)
+		}
+		m.eventLog, m.recorders = log, append(m.recorders, log)
+	}
+	return nil
+}
+
+func (m *Monitor) serve(app Application) (err error) {
+	driver, store := new(inspect.Process), status.New(status.LimitsFrom(app.Settings), time.Now)
+	inspector := func(ctx context.Context, id task.ExecutorID, r inspect.Request) ([]byte, error) {
+		if id == inspect.Driver {
+			return driver.Take(ctx, r)
+		}
+		return app.Inspect(ctx, id, r)
+	}
+	mux := http.NewServeMux()
+	page.Application{Store: store, Inspect: inspector}.Register(mux)
+	rest.Register(mux, rest.Live(store, inspector))
+	mux.Handle("/metrics", rest.Metrics(store))
+	if m.server, err = access.Serve(access.OptionsFrom(app.Settings), mux); err != nil {
+		return err
+	}
+	m.Log.Info("web UI", "url", m.server.OwnerURL())
+	m.Log, m.recorders = driver.Tee(m.Log), append(m.recorders, store)
+	return nil
+}
+
+// Listens reports whether events are of any use.
+func (m *Monitor) Listens() bool { return m.bars != nil || m.Records() }
+
+// Records reports whether events are kept, so that their details are of use too.
+func (m *Monitor) Records() bool { return len(m.recorders) > 0 }
+
+// Handle implements [event.Listener].
+func (m *Monitor) Handle(at time.Time, e event.Event) {
+	if start, ok := e.(*event.ApplicationStart); ok && m.Records() {
+		e = introduce(*start, m.settings)
+	}
+	if m.bars != nil {
+		m.bars.Handle(at, e)
+	}
+	for _, r := range m.recorders {
+		r.Handle(at, e)
+	}
+}
+
+// URLs returns the web UI's address that is fit to publish, and the one that also opens logs and profiles.
+// Both are empty if there is no web UI.
+func (m *Monitor) URLs() (public, owner string) {
+	if m.server == nil {
+		return "", ""
+	}
+	return m.server.URL(), m.server.OwnerURL()
+}
+
+// Close finishes the event log and frees the port. No event may follow.
+func (m *Monitor) Close() {
+	if m.eventLog != nil {
+		m.eventLog.Close()
+	}
+	if m.server != nil {
+		_ = m.server.Close() // a port that will not close is no reason to fail the application
+	}
+}
