@@ -3,6 +3,7 @@
 package submit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -38,8 +39,9 @@ func Run(ctx context.Context, job Job) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	settings := map[string]string{conf.AppName.Name: app.name, conf.UIEnabled.Name: "true"}
+	settings := map[string]string{conf.UIEnabled.Name: "true"}
 	maps.Copy(settings, job.Settings.Given())
+	settings[conf.AppName.Name] = cmp.Or(settings[conf.AppName.Name], app.name)
 
 	if conf.DeployMode.Get(job.Settings) == "cluster" {
 		return runOnCluster(ctx, job, master, app, settings)

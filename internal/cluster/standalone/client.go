@@ -56,19 +56,34 @@ type Client struct {
 }
 
 // NewClient reads the secret from secretFile or, if that is empty, from the default place.
-func NewClient(master cluster.Master, secretFile string) (*Client, error) {
+func NewClient(ctx context.Context, master cluster.Master, secretFile string) (*Client, error) {
 	path, err := SecretFile(secretFile)
 	if err != nil {
 		return nil, err
 	}
 	key, err := rpc.ReadKeyFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the cluster's secret is not at %s; `hibana master` makes one when it first starts: copy that here, or set %s", path, SecretFileEnv)
+		return nil, explainNoSecret(ctx, master, path)
 	} else if err != nil {
 		return nil, err
 	}
 	transport, err := rpc.NewClient(key)
 	return &Client{key, path, master.Addresses, transport}, err
+}
+
+// explainNoSecret first looks at who answers: whoever comes from Spark has no secret, and needs other advice.
+func explainNoSecret(ctx context.Context, master cluster.Master, path string) error {
+	transport, err := rpc.NewClient(rpc.NewKey())
+	if err != nil {
+		return err
+	}
+	defer transport.Close()
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if _, err := (&Client{addresses: master.Addresses, rpc: transport}).Dial(ctx); errors.Is(err, rpc.ErrForeignPeer) && !errors.Is(err, rpc.ErrWrongKey) {
+		return err
+	}
+	return fmt.Errorf("the cluster's secret is not at %s; `hibana master` makes one when it first starts: copy that here, or set %s", path, SecretFileEnv)
 }
 
 // Close drops idle connections.
@@ -111,7 +126,7 @@ func (c *Client) explain(address string, err error) error {
 	return fmt.Errorf("master %s: %w", address, plain(err))
 }
 
-// Redial dials until a master answers or ctx ends. The error is then the last attempt's.
+// Redial dials until a master answers, turns out to hold another secret, or ctx ends. The error is the last attempt's.
 func (c *Client) Redial(ctx context.Context) (*Conn, error) {
 	var last error
 	for delay := 50 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
@@ -121,8 +136,8 @@ func (c *Client) Redial(ctx context.Context) (*Conn, error) {
 			return nil, cmp.Or(last, ctx.Err())
 		}
 		conn, err := c.Dial(ctx)
-		if err == nil {
-			return conn, nil
+		if err == nil || errors.Is(err, rpc.ErrWrongKey) {
+			return conn, err
 		} else if ctx.Err() == nil {
 			last = err
 		}

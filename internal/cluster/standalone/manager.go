@@ -50,7 +50,7 @@ type manager struct {
 
 // Open returns once the master has admitted the application.
 func Open(ctx context.Context, master cluster.Master, app cluster.Application) (cluster.Manager, error) {
-	client, err := NewClient(master, conf.SecretFile.Get(app.Settings))
+	client, err := NewClient(ctx, master, conf.SecretFile.Get(app.Settings))
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +120,9 @@ func (m *manager) run(ctx context.Context) {
 			m.log.Warn("lost the master; running executors go on, and new ones wait for its return", "master", conn.Address)
 		}
 		if conn, err = m.client.Redial(ctx); err != nil {
+			if ctx.Err() == nil {
+				m.feed.Send(cluster.Failed{Err: err})
+			}
 			return
 		}
 	}

@@ -3,6 +3,7 @@ package standalone_test
 import (
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -118,8 +119,36 @@ func TestWrongMastersAreExplained(t *testing.T) {
 			conn.Close()
 		}
 	}()
-	wantError(t, open(ct.Must(cluster.ParseMaster("spark://"+spark.Addr().String())), c.secret), "Apache Spark's master")
+	for _, secret := range []string{c.secret, other + ".missing"} {
+		wantError(t, open(ct.Must(cluster.ParseMaster("spark://"+spark.Addr().String())), secret), "Apache Spark's master")
+	}
 	if err := open(ct.Must(cluster.ParseMaster("spark://"+spark.Addr().String()+","+c.url.Addresses[0])), c.secret); err != nil {
 		t.Errorf("the second master of a list: %v", err)
+	}
+}
+
+func TestMasterThatReturnsWithAnotherSecretIsNotWaitedFor(t *testing.T) {
+	c := startCluster(t)
+	app, ended := c.openApp(""), make(chan error, 1)
+	config := worker.Config{Master: c.url, SecretFile: c.secret, Dir: t.TempDir(), Cores: 1, Memory: 1 << 30, Log: c.config.Log}
+	go func() { ended <- worker.Run(t.Context(), config) }()
+	c.awaitWorker(hostA, "ALIVE")
+	c.Close()
+	c.config.Key = rpc.NewKey()
+	c.startMaster()
+	wantError(t, ct.Receive(t, ended), "different secret")
+	wantError(t, ct.Next[cluster.Failed](t, app).Err, "different secret")
+}
+
+func TestOversizedUploadIsRefusedUnread(t *testing.T) {
+	c := startCluster(t)
+	content, _ := io.Pipe() // it never yields a byte
+	defer content.Close()
+	request := ct.Must(http.NewRequest(http.MethodPut, rpc.URL(c.url.Addresses[0])+wire.BlobPath(strings.Repeat("0", 64)), content))
+	request.ContentLength = blob.MaxSize + 1
+	response := ct.Must(ct.Must(rpc.NewClient(c.config.Key)).Control.Do(request))
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusRequestEntityTooLarge {
+		t.Errorf("status %d", response.StatusCode)
 	}
 }

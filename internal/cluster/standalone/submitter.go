@@ -21,7 +21,7 @@ type submitter struct {
 
 // OpenSubmitter connects to the master.
 func OpenSubmitter(ctx context.Context, master cluster.Master, settings conf.Values) (cluster.Submitter, error) {
-	client, err := NewClient(master, conf.SecretFile.Get(settings))
+	client, err := NewClient(ctx, master, conf.SecretFile.Get(settings))
 	if err != nil {
 		return nil, err
 	}

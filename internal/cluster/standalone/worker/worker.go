@@ -69,7 +69,7 @@ type worker struct {
 }
 
 // Run works until ctx ends, and then stops its processes. It waits for a master that is away, and returns
-// an error if the first one that it reaches will not have it.
+// an error if one will not have it.
 func Run(ctx context.Context, config Config) error {
 	config.Retain = cmp.Or(config.Retain, DefaultRetain)
 	w := &worker{config: config, log: config.Log, changed: wire.NewSignal(), children: map[string]*child{}}
@@ -77,7 +77,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	if w.client, err = config.client(host); err != nil {
+	if w.client, err = config.client(ctx, host); err != nil {
 		return err
 	}
 	defer w.client.Close()
@@ -118,7 +118,7 @@ func (c Config) host() (string, error) {
 }
 
 // client makes the secret on a cluster of one machine, so that master and worker may start in either order.
-func (c Config) client(host string) (*standalone.Client, error) {
+func (c Config) client(ctx context.Context, host string) (*standalone.Client, error) {
 	if net.ParseIP(host).IsLoopback() {
 		path, err := standalone.SecretFile(c.SecretFile)
 		if err == nil {
@@ -128,7 +128,7 @@ func (c Config) client(host string) (*standalone.Client, error) {
 			return nil, err
 		}
 	}
-	return standalone.NewClient(c.Master, c.SecretFile)
+	return standalone.NewClient(ctx, c.Master, c.SecretFile)
 }
 
 func (c Config) describe(address, dir string) *wire.Worker {
@@ -185,7 +185,7 @@ func (w *worker) work(ctx context.Context) error {
 
 func (w *worker) stayConnected(ctx context.Context) error {
 	conn, err := w.client.Dial(ctx)
-	if errors.Is(err, rpc.ErrWrongKey) || errors.Is(err, rpc.ErrForeignPeer) {
+	if errors.Is(err, rpc.ErrForeignPeer) {
 		return err
 	}
 	for {
@@ -197,7 +197,7 @@ func (w *worker) stayConnected(ctx context.Context) error {
 				w.obey(order)
 			})
 		}
-		if ctx.Err() != nil || connect.CodeOf(err) == connect.CodeFailedPrecondition {
+		if ctx.Err() != nil || errors.Is(err, rpc.ErrWrongKey) || connect.CodeOf(err) == connect.CodeFailedPrecondition {
 			return err
 		}
 		w.log.Warn("waiting for the master", "err", err)
