@@ -5,9 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/storage"
-	"github.com/hibana-go/hibana/internal/ui/access"
 	"github.com/hibana-go/hibana/internal/ui/history"
 	"github.com/hibana-go/hibana/internal/ui/status"
 )
@@ -16,7 +14,6 @@ const historyPort = 18080
 
 func newHistoryCommand() *cobra.Command {
 	var web webOptions
-	var settings conf.Values
 	cmd := &cobra.Command{
 		Use:   "history DIR",
 		Short: "Serve the web UI of past applications from their event logs",
@@ -26,24 +23,21 @@ An application writes its log there if spark.eventLog.dir names DIR. The log of 
 running, or that crashed, opens too.`,
 		Example: `  hibana submit --conf spark.eventLog.dir=/tmp/events ./wordcount book.txt
   hibana history /tmp/events`,
-		Args: cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) (err error) {
-			settings, err = web.settings()
-			return err
-		}),
-		RunE: func(cmd *cobra.Command, args []string) error { return serveHistory(cmd, args[0], settings) },
+		Args: cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) error { return web.check() }),
+		RunE: func(cmd *cobra.Command, args []string) error { return serveHistory(cmd, args[0], &web) },
 	}
 	web.addFlags(cmd.Flags(), "", historyPort)
 	return cmd
 }
 
-func serveHistory(cmd *cobra.Command, dir string, settings conf.Values) error {
-	stores := storage.New(settings)
+func serveHistory(cmd *cobra.Command, dir string, web *webOptions) error {
+	stores := storage.New(web.settings)
 	defer stores.Close()
-	folder, err := history.Open(cmd.Context(), stores, dir, status.LimitsFrom(settings))
+	folder, err := history.Open(cmd.Context(), stores, dir, status.LimitsFrom(web.settings))
 	if err != nil {
 		return err
 	}
-	server, err := access.Serve(access.OptionsFrom(settings), folder.Handler())
+	server, err := web.serve(folder.Handler())
 	if err != nil {
 		return err
 	}

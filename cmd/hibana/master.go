@@ -12,12 +12,16 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster/standalone"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/master"
 	"github.com/hibana-go/hibana/internal/rpc"
+	"github.com/hibana-go/hibana/internal/ui/page"
 )
+
+const masterUIPort = 8080
 
 type masterOptions struct {
 	config     master.Config
 	port       uint16
 	secretFile string
+	web        webOptions
 }
 
 func newMasterCommand() *cobra.Command {
@@ -42,6 +46,7 @@ the workers, and nobody else can. Applications keep running while the master res
 	flags.IntVar(&o.config.DefaultCores, "default-cores", 0, "the most `CORES` for an application without --total-executor-cores (default: all)")
 	flags.DurationVar(&o.config.Timeout, "worker-timeout", master.DefaultTimeout, "the `TIME` after which a silent worker or driver counts as lost")
 	flags.DurationVar(&o.config.Retain, "retain", master.DefaultRetain, "the `TIME` for which an unused program is kept")
+	o.web.addFlags(flags, "webui-", masterUIPort)
 	return cmd
 }
 
@@ -49,7 +54,7 @@ func (o *masterOptions) check(*cobra.Command, []string) error {
 	if o.config.DefaultCores < 0 || o.config.Timeout < time.Second || o.config.Retain < time.Minute {
 		return errors.New("--default-cores must be at least 0, --worker-timeout 1s and --retain 1m")
 	}
-	return nil
+	return o.web.check()
 }
 
 func (o *masterOptions) run(cmd *cobra.Command, _ []string) error {
@@ -65,9 +70,13 @@ func (o *masterOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	o.config.Log.Info("master started", "url", m.URL(), "secret", secretFile, "dir", m.Dir())
+	pages, err := o.web.serve(page.Master{Snapshot: m.Snapshot, Log: m.Log}.Handler())
+	if err != nil {
+		return errors.Join(err, m.Close())
+	}
+	o.config.Log.Info("master started", "url", m.URL(), "ui", pages.OwnerURL(), "secret", secretFile, "dir", m.Dir())
 	<-cmd.Context().Done()
-	return m.Close()
+	return errors.Join(pages.Close(), m.Close())
 }
 
 func daemonLog(w io.Writer) *slog.Logger { return slog.New(slog.NewTextHandler(w, nil)) }

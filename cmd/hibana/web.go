@@ -2,12 +2,14 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/ui/access"
 )
 
 // webOptions are the flags of a command that serves pages.
@@ -15,6 +17,8 @@ type webOptions struct {
 	host  string
 	port  uint16
 	confs []string
+	// settings is set by check.
+	settings conf.Values
 }
 
 func (o *webOptions) addFlags(flags *pflag.FlagSet, prefix string, port uint16) {
@@ -23,22 +27,27 @@ func (o *webOptions) addFlags(flags *pflag.FlagSet, prefix string, port uint16) 
 	flags.StringArrayVarP(&o.confs, "conf", "c", nil, "a setting as `NAME=VALUE`, such as hibana.ui.token or hibana.ui.allowedHosts")
 }
 
-// settings lays the flags over the environment's settings.
-func (o *webOptions) settings() (conf.Values, error) {
+// check lays the flags over the environment's settings.
+func (o *webOptions) check() error {
 	given, err := conf.FromEnv()
 	if err != nil {
-		return conf.Values{}, err
+		return err
 	}
 	given[conf.UIPort.Name] = strconv.Itoa(int(o.port))
 	for _, pair := range o.confs {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return conf.Values{}, fmt.Errorf("--conf takes NAME=VALUE, not %q", pair)
+			return fmt.Errorf("--conf takes NAME=VALUE, not %q", pair)
 		}
 		given[name] = value
 	}
 	if o.host != "" {
 		given[conf.UIHost.Name] = o.host
 	}
-	return conf.Parse(given)
+	o.settings, err = conf.Parse(given)
+	return err
+}
+
+func (o *webOptions) serve(pages http.Handler) (*access.Server, error) {
+	return access.Serve(access.OptionsFrom(o.settings), pages)
 }

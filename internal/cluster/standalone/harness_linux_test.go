@@ -19,6 +19,7 @@ import (
 	ct "github.com/hibana-go/hibana/internal/cluster/clustertest"
 	"github.com/hibana-go/hibana/internal/cluster/standalone"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/master"
+	"github.com/hibana-go/hibana/internal/cluster/standalone/overview"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/worker"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/rpc"
@@ -90,7 +91,7 @@ func (c *testCluster) runWorker(config worker.Config) testWorker {
 func (c *testCluster) awaitWorker(host, state string) {
 	c.t.Helper()
 	ct.Eventually(c.t, "the worker is "+state, func() bool {
-		return slices.ContainsFunc(c.Snapshot().Workers, func(w master.Worker) bool { return w.Host == host && w.State == state })
+		return slices.ContainsFunc(c.Snapshot().Workers, func(w overview.Worker) bool { return w.Host == host && w.State == state })
 	})
 }
 
@@ -142,7 +143,7 @@ func (a testApp) started(want ...string) map[string]ct.Executor {
 	return byHost
 }
 
-func (a testApp) await(state string) (found master.Application) {
+func (a testApp) await(state string) (found overview.Application) {
 	a.c.t.Helper()
 	ct.Eventually(a.c.t, "the application is "+state, func() bool {
 		for _, found = range a.c.Snapshot().Applications {
@@ -175,7 +176,7 @@ func (c *testCluster) submit(s cluster.Submission) string {
 	return ct.Must(c.submitter().Submit(c.t.Context(), s))
 }
 
-func (c *testCluster) awaitSubmission(id, state string, attempts int) (found master.Submission) {
+func (c *testCluster) awaitSubmission(id, state string, attempts int) (found overview.Submission) {
 	c.t.Helper()
 	ct.Eventually(c.t, fmt.Sprintf("the submission is %s after %d attempts", state, attempts), func() bool {
 		for _, found = range c.Snapshot().Submissions {

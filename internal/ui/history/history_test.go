@@ -2,9 +2,7 @@ package history
 
 import (
 	"archive/zip"
-	"bytes"
 	"io/fs"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -50,15 +48,6 @@ func write(t *testing.T, dir string, files map[string]string) {
 	}
 }
 
-func expect(t *testing.T, pages map[string]uitest.Page, path string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(pages[path].Text, want) {
-			t.Errorf("page %q lacks %q:\n%s", path, want, pages[path].Text)
-		}
-	}
-}
-
 func TestAFolderOfAllSorts(t *testing.T) {
 	log, dir := wordCountLog(t), t.TempDir()
 	files := map[string]string{
@@ -73,18 +62,18 @@ func TestAFolderOfAllSorts(t *testing.T) {
 	write(t, dir, files)
 	folder := open(t, dir)
 	pages := uitest.Crawl(t, folder.Handler())
-	expect(t, pages, "", "6 applications", "words a finished local-cluster[2,2,512] ada", "words cut incomplete", "data.jsonl not a Hibana event log")
-	expect(t, pages, "history/100%25%20odd%20%231%3F/jobs", "Collect at main.go:99 succeeded")
-	expect(t, pages, "history/cut/jobs", "incomplete", "Collect at main.go:99 running 1.1 s")
-	expect(t, pages, "history/damaged/jobs", "1 line could not be read")
+	uitest.Expect(t, pages, "", "6 applications", "words a finished local-cluster[2,2,512] ada", "words cut incomplete", "data.jsonl not a Hibana event log")
+	uitest.Expect(t, pages, "history/100%25%20odd%20%231%3F/jobs", "Collect at main.go:99 succeeded")
+	uitest.Expect(t, pages, "history/cut/jobs", "incomplete", "Collect at main.go:99 running 1.1 s")
+	uitest.Expect(t, pages, "history/damaged/jobs", "1 line could not be read")
 	if len(folder.loaded) != maxLoaded {
 		t.Errorf("%d applications are in memory", len(folder.loaded))
 	}
 
 	write(t, dir, map[string]string{"cut.jsonl": log})
 	pages = uitest.Crawl(t, folder.Handler())
-	expect(t, pages, "", "words cut finished")
-	expect(t, pages, "history/cut/jobs", "Tasks 9")
+	uitest.Expect(t, pages, "", "words cut finished")
+	uitest.Expect(t, pages, "history/cut/jobs", "Tasks 9")
 }
 
 func TestRequestsStayInTheFolder(t *testing.T) {
@@ -111,14 +100,8 @@ func TestTheOwnerDownloadsALog(t *testing.T) {
 	write(t, dir, map[string]string{"a.jsonl": log})
 	server := must(access.Serve(access.Options{}, open(t, dir).Handler()))
 	defer server.Close()
-	response, err := http.Get(server.OwnerURL() + "api/v1/applications/a/logs")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	var body bytes.Buffer
-	size := must(body.ReadFrom(response.Body))
-	if got := must(fs.ReadFile(must(zip.NewReader(bytes.NewReader(body.Bytes()), size)), "a.jsonl")); string(got) != log {
+	_, body := uitest.Get(t, server.OwnerURL()+"api/v1/applications/a/logs")
+	if got := must(fs.ReadFile(must(zip.NewReader(strings.NewReader(body), int64(len(body)))), "a.jsonl")); string(got) != log {
 		t.Errorf("got %q", got)
 	}
 }

@@ -47,11 +47,7 @@ func TestPagesTellWhatHappened(t *testing.T) {
 		"executors":            {"2 node2:7000 2 2.0 KiB 4 1 running"},
 		"settings":             {"spark.executor.memory 512m"},
 	} {
-		for _, want := range wants {
-			if !strings.Contains(pages[path].Text, want) {
-				t.Errorf("%s lacks %q:\n%s", path, want, pages[path].Text)
-			}
-		}
+		uitest.Expect(t, pages, path, wants...)
 	}
 }
 
