@@ -8,31 +8,27 @@ import (
 	"github.com/axiomhq/hyperloglog"
 	"github.com/zeebo/xxh3"
 
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/lineage"
 )
 
 // CountApproxDistinct estimates the number of records that differ in the natural order, 0 if there are none,
 // with HyperLogLog and no shuffle. relativeError is the standard deviation wanted, above 0 and below 1.
 // Below 0.0021 it counts exactly, through a shuffle.
-func (d dataset[T]) CountApproxDistinct(ctx context.Context, relativeError float64) (int64, error) {
-	if err := keyTypeOf[T]().err; err != nil {
-		return 0, actionError("CountApproxDistinct", err)
-	}
-	return d.h.countDistinct(ctx, relativeError, func(precision uint8) lineage.Sink { return sketchSink[T]{precision} },
-		func() ([][]byte, error) { return distinct[T](d.h, nil).run(ctx, "CountApproxDistinct", countSink[T]{}) })
-}
-
-func (h handle) countDistinct(ctx context.Context, relativeError float64, sink func(uint8) lineage.Sink, exactly func() ([][]byte, error)) (int64, error) {
+func (d dataset) CountApproxDistinct(ctx context.Context, relativeError float64) (int64, error) {
 	const action, leastPrecision, mostPrecision = "CountApproxDistinct", 4, 18
+	if err := d.h.checkKey(); err != nil {
+		return 0, actionError(action, err)
+	}
 	if !(relativeError > 0 && relativeError < 1) {
 		return 0, actionError(action, fmt.Errorf("the relative error must be above 0 and below 1, not %v", relativeError))
 	}
 	precision := max(math.Ceil(2*math.Log2(1.054/relativeError)), leastPrecision)
 	if precision > mostPrecision {
-		results, err := exactly()
+		results, err := d.h.distinct(nil).run(ctx, action, countSink{})
 		return int64(countRecords(results)), err
 	}
-	results, err := h.run(ctx, action, sink(uint8(precision)))
+	results, err := d.h.run(ctx, action, sketchSink{uint8(precision)})
 	if err != nil {
 		return 0, err
 	}
@@ -49,15 +45,14 @@ func (h handle) countDistinct(ctx context.Context, relativeError float64, sink f
 	return int64(total.Estimate()), nil
 }
 
-type sketchSink[T any] struct{ precision uint8 }
+type sketchSink struct{ precision uint8 }
 
-func (s sketchSink[T]) Drain(c *lineage.Call) []byte {
+func (s sketchSink) Drain(c *lineage.Call) []byte {
 	sketch, err := hyperloglog.NewSketch(s.precision, true)
 	c.Must(err)
 	var key []byte
-	sortKey := naturalOrder[T]{}.sortKey()
-	lineage.Read(c, 0, func(v T) bool {
-		key = sortKey(key[:0], v)
+	c.ReadEach(0, func(v codec.Values) bool {
+		key = v.AppendKey(key[:0])
 		sketch.InsertHash(xxh3.Hash(key))
 		return true
 	})

@@ -35,17 +35,17 @@ func (c *Context) SetCheckpointDir(path string) error {
 // Checkpoint marks r, and returns it. The next action writes r to the checkpoint folder and goes on from there,
 // so nothing is computed twice. The lineage is then cut, which frees r's ancestors; the partitioner is kept.
 func (r RDD[T]) Checkpoint() RDD[T] {
-	r.h.checkpoint(storedOp[T]{}, checkpointSinkOf[T])
+	r.h.checkpoint()
 	return r
 }
 
 // Checkpoint is [RDD.Checkpoint] for pairs.
 func (p PairRDD[K, V]) Checkpoint() PairRDD[K, V] {
-	p.h.checkpoint(storedOp[Pair[K, V]]{}, checkpointSinkOf[Pair[K, V]])
+	p.h.checkpoint()
 	return p
 }
 
-func (h handle) checkpoint(reader any, sink func(storage.Path) lineage.Sink) {
+func (h handle) checkpoint() {
 	if h.sc == nil {
 		return
 	}
@@ -57,13 +57,13 @@ func (h handle) checkpoint(reader any, sink func(storage.Path) lineage.Sink) {
 		}
 		dir, stores := dir.Join(fmt.Sprint("rdd-", n.ID)), sc.driver.Stores
 		remove := func(dir storage.Path) { _ = onPath(stores, dir, storage.FS.Remove) } // or else Close does
-		results, err := run(ctx, lineage.Job{Action: "Checkpoint", Node: n, Sink: sink(dir), Settle: true})
+		results, err := run(ctx, lineage.Job{Action: "Checkpoint", Node: n, Sink: checkpointSink{dir}, Settle: true})
 		if err != nil {
 			remove(dir)
 			return nil, err
 		}
 		files, err := decodeResults[checkpointFile](results)
-		after := &lineage.Layout{Partitions: len(files), Op: reader, Partitioner: before.Partitioner, Checkpointed: true}
+		after := &lineage.Layout{Partitions: len(files), Op: storedOp{}, Partitioner: before.Partitioner, Checkpointed: true}
 		for _, file := range files {
 			after.Splits = append(after.Splits, lineage.Split{Data: file})
 		}
@@ -74,21 +74,15 @@ func (h handle) checkpoint(reader any, sink func(storage.Path) lineage.Sink) {
 }
 
 // checkpointSink writes a file that only this attempt names, so attempts need no commit protocol.
-type checkpointSink[T any] struct{ dir storage.Path }
+type checkpointSink struct{ dir storage.Path }
 
-func checkpointSinkOf[T any](dir storage.Path) lineage.Sink { return checkpointSink[T]{dir} }
-
-func (s checkpointSink[T]) Drain(c *lineage.Call) []byte {
-	return writeCheckpoint(c, s.dir, func(out func(frame.Frame) error) { encodePartition[T](c, 0, c.Partition, out) })
-}
-
-func writeCheckpoint(c *lineage.Call, dir storage.Path, fill func(out func(frame.Frame) error)) []byte {
-	file := checkpointFile{path: dir.Join(fmt.Sprintf("part-%05d-%d", c.Partition, c.ID))}
+func (s checkpointSink) Drain(c *lineage.Call) []byte {
+	file := checkpointFile{path: s.dir.Join(fmt.Sprintf("part-%05d-%d", c.Partition, c.ID))}
 	w, err := c.Stores.Create(c.Context(), file.path)
 	c.Must(err)
 	closeFile := sync.OnceValue(w.Close)
 	defer func() { _ = closeFile() }() // the task has failed already
-	fill(func(f frame.Frame) error {
+	encodePartition(c, 0, c.Partition, func(f frame.Frame) error {
 		file.size += int64(len(f))
 		_, err := w.Write(f)
 		return err
@@ -103,7 +97,7 @@ type checkpointFile struct {
 }
 
 func (f checkpointFile) frames(c *lineage.Call) frame.Stream {
-	return lineage.Metered(func(yield func(frame.Frame, error) bool) {
+	return c.Metered(func(yield func(frame.Frame, error) bool) {
 		r, err := c.Stores.Open(c.Context(), f.path)
 		if err != nil {
 			yield(nil, fmt.Errorf("reading a checkpoint: %w", err))

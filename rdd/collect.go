@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
-	"slices"
 
 	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/conf"
@@ -15,22 +14,41 @@ import (
 
 // Collect returns all records, partition after partition: an empty slice if there are none.
 // A result over spark.driver.maxResultSize is refused.
-func (d dataset[T]) Collect(ctx context.Context) ([]T, error) {
-	return decodeRecords[T](d.h.run(ctx, "Collect", collectSink[T]{math.MaxInt}))
+func (r RDD[T]) Collect(ctx context.Context) ([]T, error) {
+	return sliceOf[T](r.h.collect(ctx, "Collect"))
+}
+
+// Collect is [RDD.Collect] for pairs.
+func (p PairRDD[K, V]) Collect(ctx context.Context) ([]Pair[K, V], error) {
+	return sliceOf[Pair[K, V]](p.h.collect(ctx, "Collect"))
+}
+
+func (h handle) collect(ctx context.Context, action string) (codec.Values, error) {
+	return h.decodeRecords(h.run(ctx, action, collectSink{math.MaxInt}))
 }
 
 // All yields the records in the order of Collect, running a job for each partition and holding only that one.
 // An error is the last thing yielded.
-func (d dataset[T]) All(ctx context.Context) iter.Seq2[T, error] {
+func (r RDD[T]) All(ctx context.Context) iter.Seq2[T, error] { return all[T](ctx, r.h) }
+
+// All is [RDD.All] for pairs.
+func (p PairRDD[K, V]) All(ctx context.Context) iter.Seq2[Pair[K, V], error] {
+	return all[Pair[K, V]](ctx, p.h)
+}
+
+//go:noinline
+func all[T any](ctx context.Context, h handle) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for result, err := range d.h.eachPartition(ctx, collectSink[T]{math.MaxInt}) {
-			records, err := decodeRecords[T](result, err)
+		for p := 0; ; p++ {
+			records, more, err := h.collectPartition(ctx, p)
 			if err != nil {
 				yield(*new(T), err)
+			}
+			if !more {
 				return
 			}
-			for i := range records {
-				if !yield(records[i], nil) {
+			for _, v := range codec.Slice[T](records) {
+				if !yield(v, nil) {
 					return
 				}
 			}
@@ -38,45 +56,46 @@ func (d dataset[T]) All(ctx context.Context) iter.Seq2[T, error] {
 	}
 }
 
-func (h handle) eachPartition(ctx context.Context, sink lineage.Sink) iter.Seq2[[][]byte, error] {
-	return func(yield func([][]byte, error) bool) {
-		layout, err := h.prepare(ctx)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		for p := range layout.Partitions {
-			if !yield(h.runJob(ctx, lineage.Job{Action: "All", Sink: sink, Partitions: []int{p}})) {
-				return
-			}
-		}
+// collectPartition returns the records of partition p, and whether there is one that could be read.
+func (h handle) collectPartition(ctx context.Context, p int) (codec.Values, bool, error) {
+	if layout, err := h.prepare(ctx); err != nil || p >= layout.Partitions {
+		return codec.Values{}, false, err
 	}
+	records, err := h.decodeRecords(h.runJob(ctx, lineage.Job{Action: "All", Sink: collectSink{math.MaxInt}, Partitions: []int{p}}))
+	return records, err == nil, err
 }
 
 // Take returns the first n records, or all if there are fewer. It reads partitions only until it has enough.
-func (d dataset[T]) Take(ctx context.Context, n int) ([]T, error) {
-	records, err := decodeRecords[T](d.h.take(ctx, "Take", n, collectSinkOf[T]))
-	return records[:min(len(records), max(n, 0))], err
+func (r RDD[T]) Take(ctx context.Context, n int) ([]T, error) {
+	return sliceOf[T](r.h.takeRecords(ctx, "Take", n))
+}
+
+// Take is [RDD.Take] for pairs.
+func (p PairRDD[K, V]) Take(ctx context.Context, n int) ([]Pair[K, V], error) {
+	return sliceOf[Pair[K, V]](p.h.takeRecords(ctx, "Take", n))
 }
 
 // First returns the first record, or [ErrEmpty].
-func (d dataset[T]) First(ctx context.Context) (T, error) {
-	return firstOf(decodeRecords[T](d.h.take(ctx, "First", 1, collectSinkOf[T])))
+func (r RDD[T]) First(ctx context.Context) (T, error) {
+	return firstOf[T](r.h.takeRecords(ctx, "First", 1))
 }
 
-func firstOf[T any](records []T, err error) (first T, _ error) {
-	if err == nil && len(records) == 0 {
-		err = ErrEmpty
+// First is [RDD.First] for pairs.
+func (p PairRDD[K, V]) First(ctx context.Context) (Pair[K, V], error) {
+	return firstOf[Pair[K, V]](p.h.takeRecords(ctx, "First", 1))
+}
+
+func (h handle) takeRecords(ctx context.Context, action string, n int) (codec.Values, error) {
+	records, err := h.decodeRecords(h.take(ctx, action, n, func(limit int) lineage.Sink { return collectSink{limit} }))
+	if records.Len() > max(n, 0) {
+		records = records.Sub(0, n)
 	}
-	if err != nil {
-		return first, err
-	}
-	return records[0], nil
+	return records, err
 }
 
 // IsEmpty reports whether there are no records. It stops at the first.
-func (d dataset[T]) IsEmpty(ctx context.Context) (bool, error) {
-	results, err := d.h.take(ctx, "IsEmpty", 1, func(int) lineage.Sink { return countSink[T]{limit: 1} })
+func (d dataset) IsEmpty(ctx context.Context) (bool, error) {
+	results, err := d.h.take(ctx, "IsEmpty", 1, func(int) lineage.Sink { return countSink{limit: 1} })
 	return err == nil && countRecords(results) == 0, err
 }
 
@@ -129,106 +148,31 @@ func span(start, end int) []int {
 }
 
 // Count returns the number of records.
-func (d dataset[T]) Count(ctx context.Context) (int64, error) {
-	results, err := d.h.run(ctx, "Count", countSink[T]{})
+func (d dataset) Count(ctx context.Context) (int64, error) {
+	results, err := d.h.run(ctx, "Count", countSink{})
 	return int64(countRecords(results)), err
 }
 
-// countSink counts up to limit, unless that is zero.
-type countSink[T any] struct{ limit int64 }
+// countSink counts until it reaches limit, unless that is zero.
+type countSink struct{ limit int64 }
 
-func (s countSink[T]) Drain(c *lineage.Call) []byte {
+func (s countSink) Drain(c *lineage.Call) []byte {
 	var n int64
-	lineage.Read(c, 0, func(T) bool {
-		n++
-		return n != s.limit
+	c.ReadValues(0, func(batch codec.Values) bool {
+		n += int64(batch.Len())
+		return s.limit == 0 || n < s.limit
 	})
 	return binary.NativeEndian.AppendUint64(nil, uint64(n))
 }
 
 // collectSink returns up to limit records.
-type collectSink[T any] struct{ limit int }
+type collectSink struct{ limit int }
 
-func collectSinkOf[T any](limit int) lineage.Sink { return collectSink[T]{limit} }
-
-func (s collectSink[T]) Drain(c *lineage.Call) []byte {
-	out := newRecordsResult[T](c)
-	lineage.Read(c, 0, func(v T) bool { return out.add(v) < s.limit })
+func (s collectSink) Drain(c *lineage.Call) []byte {
+	out := newRecordsResult(c)
+	c.ReadValues(0, func(batch codec.Values) bool {
+		out.add(batch.Sub(0, min(batch.Len(), s.limit-out.count)))
+		return out.count < s.limit
+	})
 	return out.bytes()
-}
-
-// countSize is the room for the number of records, with which a result of several starts.
-const countSize = 8
-
-// recordsResult builds a task's result from records, within the limit on results.
-type recordsResult[T any] struct {
-	call  *lineage.Call
-	codec *codec.Codec[T]
-	limit int64
-	buf   []byte
-	count int
-}
-
-func newRecordsResult[T any](c *lineage.Call) *recordsResult[T] {
-	return &recordsResult[T]{call: c, codec: codec.For[T](), limit: conf.MaxResultSize.Get(c.Settings), buf: make([]byte, countSize, 64)}
-}
-
-// add returns the number of records so far.
-func (r *recordsResult[T]) add(v T) int {
-	if cap(r.buf)-len(r.buf) < len(r.buf)/16 {
-		r.buf = slices.Grow(r.buf, len(r.buf)) // doubling copies a large result less often than append would
-	}
-	var err error
-	r.buf, err = r.codec.Append(r.buf, &v)
-	if r.call.Must(err); r.limit > 0 && int64(len(r.buf)) > r.limit {
-		r.call.Fail(driver.ResultTooLarge(r.limit))
-	}
-	r.count++
-	return r.count
-}
-
-func (r *recordsResult[T]) bytes() []byte {
-	binary.NativeEndian.PutUint64(r.buf, uint64(r.count))
-	return slices.Clip(r.buf)
-}
-
-func countRecords(results [][]byte) (n int) {
-	for _, result := range results {
-		n += int(binary.NativeEndian.Uint64(result))
-	}
-	return n
-}
-
-// decodeRecords returns the records of all results, unless err is set.
-func decodeRecords[T any](results [][]byte, err error) ([]T, error) {
-	if err != nil {
-		return nil, err
-	}
-	records, at := make([]T, countRecords(results)), 0
-	for i, result := range results {
-		n := countRecords(results[i : i+1])
-		if _, err := codec.For[T]().ShareAll(result[countSize:], records[at:at+n]); err != nil {
-			return nil, err
-		}
-		at += n
-	}
-	return records, nil
-}
-
-// encodeResult returns one value as a task's result.
-func encodeResult[R any](c *lineage.Call, value R) []byte {
-	result, err := codec.For[R]().Append(nil, &value)
-	c.Must(err)
-	return result
-}
-
-// decodeResults is the inverse of encodeResult, for each result.
-func decodeResults[R any](results [][]byte) ([]R, error) {
-	values := make([]R, len(results))
-	for i, result := range results {
-		if _, err := codec.For[R]().Decode(result, &values[i]); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
 }

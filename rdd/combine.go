@@ -14,14 +14,16 @@ import (
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) ReduceByKey(f func(V, V) V, opts ...Option) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{combineByKey[K](p.h, "ReduceByKey", reducing[V]{f}, opts)}}
+	p.h = p.h.combineByKey("ReduceByKey", new(pairingOf[K, V]), new(pairingOf[K, V]), &reducing[V]{f}, opts)
+	return p
 }
 
 // FoldByKey is like ReduceByKey, but starts from zero(), perhaps more than once for a key.
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) FoldByKey(zero func() V, f func(V, V) V, opts ...Option) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{combineByKey[K](p.h, "FoldByKey", aggregating[V, V]{zero, f, f}, opts)}}
+	p.h = p.h.combineByKey("FoldByKey", new(pairingOf[K, V]), new(pairingOf[K, V]), &aggregating[V, V]{zero, f, f}, opts)
+	return p
 }
 
 // AggregateByKey returns each key once, with its values added to zero(), in order. A key may get several
@@ -29,14 +31,14 @@ func (p PairRDD[K, V]) FoldByKey(zero func() V, f func(V, V) V, opts ...Option) 
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) AggregateByKey[A any](zero func() A, add func(A, V) A, merge func(A, A) A, opts ...Option) PairRDD[K, A] {
-	return PairRDD[K, A]{dataset[Pair[K, A]]{combineByKey[K](p.h, "AggregateByKey", aggregating[V, A]{zero, add, merge}, opts)}}
+	return newPairRDD[K, A](p.h.combineByKey("AggregateByKey", new(pairingOf[K, V]), new(pairingOf[K, A]), &aggregating[V, A]{zero, add, merge}, opts))
 }
 
 // CombineByKey is like AggregateByKey, but create makes an accumulator from a copy of a first value.
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) CombineByKey[A any](create func(V) A, add func(A, V) A, merge func(A, A) A, opts ...Option) PairRDD[K, A] {
-	return PairRDD[K, A]{dataset[Pair[K, A]]{combineByKey[K](p.h, "CombineByKey", creating[V, A]{create, add, merge}, opts)}}
+	return newPairRDD[K, A](p.h.combineByKey("CombineByKey", new(pairingOf[K, V]), new(pairingOf[K, A]), &creating[V, A]{create, add, merge}, opts))
 }
 
 // TopPerKey returns each key once, with its n largest values in the natural order, largest first.
@@ -44,70 +46,86 @@ func (p PairRDD[K, V]) CombineByKey[A any](create func(V) A, add func(A, V) A, m
 //
 // Options: [SortValuesBy], [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) TopPerKey[G interface{ []V }](n int, opts ...Option) PairRDD[K, G] {
-	order, err := valueOrderOf[V](opts)
-	if order == nil && err == nil {
-		order, err = naturalOrder[V]{}, keyTypeOf[V]().err
-	}
-	if n < 0 {
-		err = fmt.Errorf("n is negative: %d", n)
-	}
-	k := combination[K]("TopPerKey", topping[V]{n, order}, opts)
+	in := pairs{new(pairingOf[K, V])}
+	order, err := rankingOfValues(in, n, opts)
+	k := combination("TopPerKey", in, pairs{new(pairingOf[K, G])}, &topping[V]{n, order}, opts)
 	k.extra, k.err = []optionKind{sortValuesByOption}, err
-	return PairRDD[K, G]{dataset[Pair[K, G]]{p.h.byKey(k)}}
+	return newPairRDD[K, G](p.h.byKey(k))
 }
 
-// combining is the user's functions of a by-key aggregation, from which a task makes its combiner.
-type combining[V, A any] interface {
-	combiner(c *lineage.Call) shuffle.Combiner[V, A]
+func rankingOfValues(p pairs, n int, opts options) (ranking, error) {
+	if n < 0 {
+		return nil, fmt.Errorf("n is negative: %d", n)
+	}
+	if opts.has(sortValuesByOption) {
+		return opts.valueOrder(p)
+	}
+	_, value := p.fields()
+	return naturalOrder{}, value.CheckKey()
 }
 
-func combineByKey[K, V, A any](h handle, operation string, how combining[V, A], opts options) handle {
-	return h.byKey(combination[K](operation, how, opts))
+// combining is the user's functions of a by-key aggregation, from which a task makes its folds.
+type combining interface {
+	folds(c *lineage.Call) (add, merge shuffle.Fold)
 }
 
-func combination[K, V, A any](operation string, how combining[V, A], opts options) keyed {
-	op := combineOp[K, V, A]{how}
-	return keyed{operation: operation, op: op, writers: []lineage.Sink{op}, key: keyTypeOf[K](), opts: opts, err: checkFunctions(how)}
+func (h handle) combineByKey(operation string, in, out pairing, how combining, opts options) handle {
+	return h.byKey(combination(operation, pairs{in}, pairs{out}, how, opts))
+}
+
+func combination(operation string, in, out pairs, how combining, opts options) keyed {
+	op := combineOp{in, out, how}
+	return keyed{operation: operation, op: op, inputs: []pairing{in.pairing}, writer: op, opts: opts}
 }
 
 // combineOp is both sides of the shuffle.
-type combineOp[K, V, A any] struct{ how combining[V, A] }
+type combineOp struct {
+	in, out pairs
+	how     combining
+}
 
-func (o combineOp[K, V, A]) Drain(c *lineage.Call) []byte {
+func (o combineOp) Drain(c *lineage.Call) []byte {
 	return writeShuffle(c, func(w *shuffle.Writer) {
-		in, out := shuffle.NewFormat[K, V](&c.Workspace), shuffle.NewFormat[K, A](&c.Workspace)
-		shuffle.Precombine(&c.Workspace, o.how.combiner(c), batched(c, 0, in), partitioned(c, w, out))
+		add, _ := o.how.folds(c)
+		out := o.out.format(c)
+		out.Precombine(add, o.in.side(c, 0).Decoded, o.out.partitioned(c, w, out))
 	})
 }
 
-func (o combineOp[K, V, A]) Compute(c *lineage.Call, yield func(Pair[K, A]) bool) bool {
-	w, combiner := &c.Workspace, o.how.combiner(c)
+func (o combineOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
+	add, merge := o.how.folds(c)
 	if !c.IsShuffled(0) {
-		return shuffle.Combine(w, combiner, batched(c, 0, shuffle.NewFormat[K, V](w)), unbatched(c, yield))
+		return o.out.format(c).Combine(add, merge, o.in.side(c, 0).Decoded, o.out.zipped(yield))
 	}
-	format := shuffle.NewFormat[K, A](w)
-	format.Own = true
-	merging := shuffle.Combiner[A, A]{Create: func(a A) A { return a }, Add: combiner.Merge, Merge: combiner.Merge}
-	return shuffle.Combine(w, merging, decodedInput(c, 0, format), unbatched(c, yield))
+	in := o.out.side(c, 0)
+	in.Format.Own = true
+	return o.out.format(c).Combine(merge, merge, in.Decoded, o.out.zipped(yield))
 }
 
 // copier returns a function that makes deep copies.
+//
+//go:noinline
 func copier[T any](c *lineage.Call) func(T) T {
-	encoding := codec.For[T]()
-	if encoding.PointerFree() {
-		return func(v T) T { return v }
-	}
+	slot := make([]T, 1)
+	one := codec.ValuesOf(slot)
 	return func(v T) T {
-		v, err := encoding.Clone(v)
-		c.Must(err)
-		return v
+		slot[0] = v
+		c.Must(one.Detach())
+		return slot[0]
 	}
+}
+
+// foldsOf returns the folds of a combiner. merge gets accumulators that nothing else holds.
+//
+//go:noinline
+func foldsOf[V, A any](create func(V) A, add func(A, V) A, merge func(A, A) A) (_, _ shuffle.Fold) {
+	return shuffle.FoldOf(create, add), shuffle.FoldOf(func(a A) A { return a }, merge)
 }
 
 type reducing[V any] struct{ f func(V, V) V }
 
-func (r reducing[V]) combiner(c *lineage.Call) shuffle.Combiner[V, V] {
-	return shuffle.Combiner[V, V]{Create: copier[V](c), Add: r.f, Merge: r.f}
+func (r *reducing[V]) folds(c *lineage.Call) (add, merge shuffle.Fold) {
+	return foldsOf(copier[V](c), r.f, r.f)
 }
 
 type aggregating[V, A any] struct {
@@ -116,8 +134,8 @@ type aggregating[V, A any] struct {
 	merge func(A, A) A
 }
 
-func (a aggregating[V, A]) combiner(*lineage.Call) shuffle.Combiner[V, A] {
-	return shuffle.Combiner[V, A]{Create: func(v V) A { return a.add(a.zero(), v) }, Add: a.add, Merge: a.merge}
+func (a *aggregating[V, A]) folds(*lineage.Call) (add, merge shuffle.Fold) {
+	return foldsOf(func(v V) A { return a.add(a.zero(), v) }, a.add, a.merge)
 }
 
 type creating[V, A any] struct {
@@ -126,18 +144,23 @@ type creating[V, A any] struct {
 	merge  func(A, A) A
 }
 
-func (cr creating[V, A]) combiner(c *lineage.Call) shuffle.Combiner[V, A] {
+func (cr *creating[V, A]) folds(c *lineage.Call) (add, merge shuffle.Fold) {
 	clone := copier[V](c)
-	return shuffle.Combiner[V, A]{Create: func(v V) A { return cr.create(clone(v)) }, Add: cr.add, Merge: cr.merge}
+	return foldsOf(func(v V) A { return cr.create(clone(v)) }, cr.add, cr.merge)
 }
 
 type topping[V any] struct {
-	n     int
-	order ordering[V]
+	n    int
+	rank ranking
 }
 
-func (t topping[V]) combiner(c *lineage.Call) shuffle.Combiner[V, []V] {
-	compare, clone := t.order.comparison(), copier[V](c)
+func (t *topping[V]) folds(c *lineage.Call) (_, _ shuffle.Fold) {
+	slots, clone, rank := make([]V, 2), copier[V](c), t.rank.comparison()
+	first, second := codec.ValuesOf(slots), codec.ValuesOf(slots[1:])
+	compare := func(a, b V) int {
+		slots[0], slots[1] = a, b
+		return rank(first, second)
+	}
 	add := func(best []V, v V) []V {
 		if len(best) == t.n && (t.n == 0 || compare(v, best[t.n-1]) <= 0) {
 			return best
@@ -145,14 +168,10 @@ func (t topping[V]) combiner(c *lineage.Call) shuffle.Combiner[V, []V] {
 		at, _ := slices.BinarySearchFunc(best, v, func(kept, v V) int { return compare(v, kept)*2 - 1 }) // after its equals
 		return slices.Insert(best[:min(len(best), t.n-1)], at, clone(v))
 	}
-	return shuffle.Combiner[V, []V]{
-		Create: func(v V) []V { return add(nil, v) },
-		Add:    add,
-		Merge: func(best, others []V) []V {
-			for _, v := range others {
-				best = add(best, v)
-			}
-			return best
-		},
-	}
+	return foldsOf(func(v V) []V { return add(nil, v) }, add, func(best, others []V) []V {
+		for _, v := range others {
+			best = add(best, v)
+		}
+		return best
+	})
 }

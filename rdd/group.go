@@ -3,7 +3,9 @@ package rdd
 import (
 	"errors"
 	"iter"
+	"slices"
 
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/lineage"
 	"github.com/hibana-go/hibana/internal/shuffle"
 	"github.com/hibana-go/hibana/internal/task"
@@ -14,17 +16,17 @@ import (
 //
 // Options: [SortValuesBy] with [Descending], [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) GroupByKey[G interface{ []V }](opts ...Option) PairRDD[K, G] {
-	return PairRDD[K, G]{dataset[Pair[K, G]]{groupByKey[K, V](p.h, "GroupByKey", opts)}}
+	return newPairRDD[K, G](groupByKey[K, V](p.h, "GroupByKey", opts))
 }
 
 // GroupBy is KeyBy followed by [PairRDD.GroupByKey], and takes the same options.
 func (r RDD[T]) GroupBy[K comparable, G interface{ []T }](f func(T) K, opts ...Option) PairRDD[K, G] {
-	return PairRDD[K, G]{dataset[Pair[K, G]]{groupByKey[K, T](r.h.mapped("GroupBy", keyByOp[T, K]{f}), "GroupBy", opts)}}
+	return newPairRDD[K, G](groupByKey[K, T](r.h.mapped("GroupBy", &keyByOp[T, K]{f}).typed(new(lineage.RecordsOf[Pair[K, T]])).h, "GroupBy", opts))
 }
 
 func groupByKey[K, V any](h handle, operation string, opts options) handle {
-	g, k := groupingOf[K, V](operation, opts)
-	k.op = groupOp[K, V]{g}
+	g, k := groupingOf(operation, pairs{new(pairingOf[K, V])}, opts)
+	k.op = &groupOp[K, V]{g}
 	return h.byKey(k)
 }
 
@@ -33,72 +35,77 @@ func groupByKey[K, V any](h handle, operation string, opts options) handle {
 //
 // Options: [SortValuesBy] with [Descending], [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) MapGroups[W any](f func(K, iter.Seq[V]) W, opts ...Option) PairRDD[K, W] {
-	g, k := groupingOf[K, V]("MapGroups", opts)
-	k.op = mapGroupsOp[K, V, W]{g, f}
-	return PairRDD[K, W]{dataset[Pair[K, W]]{p.h.byKey(k)}}
+	g, k := groupingOf("MapGroups", pairs{new(pairingOf[K, V])}, opts)
+	k.op = &mapGroupsOp[K, V, W]{g, f}
+	return newPairRDD[K, W](p.h.byKey(k))
 }
 
 // grouping reads the groups of one input.
-type grouping[K, V any] struct {
-	order      ordering[V] // nil keeps values as they came
+type grouping struct {
+	in         pairs
+	order      ordering // nil keeps values as they came
 	descending bool
 }
 
-func groupingOf[K, V any](operation string, opts options) (grouping[K, V], keyed) {
-	order, err := valueOrderOf[V](opts)
-	k := keyed{operation: operation, writers: []lineage.Sink{pairWriter[K, V]{}}, key: keyTypeOf[K](), opts: opts, err: err}
+func groupingOf(operation string, in pairs, opts options) (grouping, keyed) {
+	order, err := opts.valueOrder(in)
+	k := keyed{operation: operation, inputs: []pairing{in.pairing}, opts: opts, err: err}
 	if k.extra = []optionKind{sortValuesByOption}; opts.has(sortValuesByOption) {
 		k.extra = append(k.extra, descendingOption)
 	}
-	return grouping[K, V]{order, opts.has(descendingOption)}, k
+	return grouping{in, order, opts.has(descendingOption)}, k
 }
 
-func (g grouping[K, V]) read(c *lineage.Call, format *shuffle.Format[K, V], yield func(*shuffle.Group) bool) bool {
+func (g grouping) read(c *lineage.Call, in shuffle.Side, yield func(*shuffle.Group) bool) bool {
 	grouper := c.NewGrouper(1)
 	defer grouper.Close()
-	if in := encodedInput(c, 0, format); g.order == nil {
-		grouper.Add(0, in)
+	if g.order == nil {
+		grouper.Add(0, in.Encoded)
 	} else {
-		sortKey, one := g.order.sortKey(), make([]V, 1)
-		grouper.AddOrdered(in, func(dst, value []byte) []byte {
-			format.Take(shuffle.Chunk{Values: value, Count: 1}, one)
-			return sortKey(dst, one[0])
+		_, value := g.in.fields()
+		sortKey, one := g.order.sortKey(), value.Make(1)
+		grouper.AddOrdered(in.Encoded, func(dst, value []byte) []byte {
+			in.Format.Take(shuffle.Chunk{Values: value, Count: 1}, one)
+			return sortKey(one, dst)
 		}, g.descending)
 	}
 	return grouper.Groups(yield)
 }
 
-type groupOp[K, V any] struct{ grouping[K, V] }
+type groupOp[K, V any] struct{ groups grouping }
 
-func (o groupOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, []V]) bool) bool {
-	format := shuffle.NewFormat[K, V](&c.Workspace)
-	return o.read(c, format, func(g *shuffle.Group) bool {
-		return yield(Pair[K, []V]{format.GroupKey(g), format.Values(g, 0)})
+func (o *groupOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, []V]) bool) bool {
+	in := o.groups.in.side(c, 0)
+	return o.groups.read(c, in, func(g *shuffle.Group) bool {
+		return yield(Pair[K, []V]{codec.Slice[K](in.Format.GroupKey(g))[0], codec.Slice[V](in.Format.Values(g, 0))})
 	})
 }
 
 type mapGroupsOp[K, V, W any] struct {
-	grouping[K, V]
-	f func(K, iter.Seq[V]) W
+	groups grouping
+	f      func(K, iter.Seq[V]) W
 }
 
 var errGroupReused = task.Permanent(errors.New("a group's values were read twice, or after the function returned; collect them into a slice to read them again"))
 
-func (o mapGroupsOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, W]) bool) bool {
-	format := shuffle.NewFormat[K, V](&c.Workspace)
+func (o *mapGroupsOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, W]) bool) bool {
+	in := o.groups.in.side(c, 0)
 	var unread *shuffle.Group
 	values := func(yield func(V) bool) {
 		g := unread
 		if unread = nil; g == nil {
 			c.Fail(errGroupReused)
 		}
-		for chunk := g.Next(0); chunk.Count > 0 && format.Each(chunk, yield); {
+		each := func(batch codec.Values) bool {
+			return !slices.ContainsFunc(codec.Slice[V](batch), func(v V) bool { return !yield(v) })
+		}
+		for chunk := g.Next(0); chunk.Count > 0 && in.Format.Each(chunk, each); {
 			chunk = g.Next(0)
 		}
 	}
-	return o.read(c, format, func(g *shuffle.Group) bool {
+	return o.groups.read(c, in, func(g *shuffle.Group) bool {
 		unread = g
-		key := format.GroupKey(g)
+		key := codec.Slice[K](in.Format.GroupKey(g))[0]
 		w := o.f(key, values)
 		unread = nil
 		c.Returned(nil)
@@ -111,18 +118,20 @@ func (o mapGroupsOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, W]) bo
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) CoGroup[W any, J interface{ Joined[[]V, []W] }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	return PairRDD[K, J]{dataset[Pair[K, J]]{p.h.byKey(twoSided[K, V, W]("CoGroup", coGroupOp[K, V, W]{}, opts), o.h)}}
+	s := sides{new(pairingOf[K, V]), new(pairingOf[K, W])}
+	return newPairRDD[K, J](p.h.byKey(s.keyed("CoGroup", &coGroupOp[K, V, W]{s}, opts), o.h))
 }
 
-type coGroupOp[K, V, W any] struct{}
+type coGroupOp[K, V, W any] struct{ inputs sides }
 
-func (coGroupOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[[]V, []W]]) bool) bool {
-	left, right := shuffle.NewFormat[K, V](&c.Workspace), shuffle.NewFormat[K, W](&c.Workspace)
+func (o *coGroupOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[[]V, []W]]) bool) bool {
+	left, right := o.inputs.open(c)
 	grouper := c.NewGrouper(2)
 	defer grouper.Close()
-	grouper.Add(0, encodedInput(c, 0, left))
-	grouper.Add(1, encodedInput(c, 1, right))
+	grouper.Add(0, left.Encoded)
+	grouper.Add(1, right.Encoded)
 	return grouper.Groups(func(g *shuffle.Group) bool {
-		return yield(Pair[K, Joined[[]V, []W]]{left.GroupKey(g), Joined[[]V, []W]{left.Values(g, 0), right.Values(g, 1)}})
+		key := codec.Slice[K](left.Format.GroupKey(g))[0]
+		return yield(Pair[K, Joined[[]V, []W]]{key, Joined[[]V, []W]{codec.Slice[V](left.Format.Values(g, 0)), codec.Slice[W](right.Format.Values(g, 1))}})
 	})
 }

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/lineage"
 )
 
-// handle is an RDD without its record type. Generic code is compiled again for every record type,
-// so the typed methods only build an operator, and leave the rest to the methods of handle.
+// handle is an RDD without its record type. Go compiles every method of RDD[T], and all the generic code
+// that it reaches, for each T that a program mentions. So the typed methods leave all they can to those of
+// handle; generic operators are the loops around users' functions, and have pointer receivers, which need
+// fewer wrappers.
 type handle struct {
 	sc   *Context
 	node *lineage.Node
@@ -39,7 +42,26 @@ func (h handle) derive(operation string, others []handle, err error, layout func
 			parents = append(parents, o.node)
 		}
 	}
-	return h.sc.newHandle(operation, parents, err, func(_ context.Context, parents []*lineage.Layout) (lineage.Layout, error) { return layout(parents) })
+	child := h.sc.newHandle(operation, parents, err, func(_ context.Context, parents []*lineage.Layout) (lineage.Layout, error) { return layout(parents) })
+	return child.typed(h.node.Records).h
+}
+
+// typed sets the record type of a new RDD.
+func (h handle) typed(records lineage.Records) dataset {
+	if h.sc != nil {
+		h.node.Records = records
+	}
+	return dataset{h}
+}
+
+func (h handle) recordType() *codec.Type { return lineage.TypeOf(h.node.Records) }
+
+// checkKey says why the records have no natural order, or returns nil.
+func (h handle) checkKey() error {
+	if h.sc == nil {
+		return errZero
+	}
+	return h.recordType().CheckKey()
 }
 
 func (c *Context) newHandle(operation string, parents []*lineage.Node, err error, resolve lineage.Resolver) handle {
@@ -73,18 +95,27 @@ func (h handle) narrow(operation string, op any, keepPartitioner bool, err error
 
 var errNilFunction = errors.New("a function argument is nil")
 
-// checkFunctions refuses an operator that holds a nil function, in a field that is not tagged optional.
+// checkFunctions refuses an operator, or a part of one, that holds a nil function in a field not tagged optional.
 func checkFunctions(op any) error {
-	v := reflect.ValueOf(op)
-	if v.Kind() != reflect.Struct {
-		return nil
-	}
-	for i := range v.NumField() {
-		if f := v.Field(i); f.Kind() == reflect.Func && f.IsNil() && v.Type().Field(i).Tag.Get("rdd") != "optional" {
-			return errNilFunction
-		}
+	if holdsNilFunction(reflect.ValueOf(op)) {
+		return errNilFunction
 	}
 	return nil
+}
+
+func holdsNilFunction(op reflect.Value) bool {
+	v := reflect.Indirect(op)
+	if v.Kind() != reflect.Struct || v.Type().PkgPath() != reflect.TypeFor[handle]().PkgPath() {
+		return false
+	}
+	for i := range v.NumField() {
+		f := v.Field(i)
+		if f.Kind() == reflect.Func && f.IsNil() && v.Type().Field(i).Tag.Get("rdd") != "optional" ||
+			f.Kind() == reflect.Interface && holdsNilFunction(f.Elem()) {
+			return true
+		}
+	}
+	return false
 }
 
 // run runs an action on all partitions, and returns what the sink made of each.
@@ -137,12 +168,12 @@ func (h handle) debugString() string {
 }
 
 // Context returns the Context that the RDD belongs to.
-func (d dataset[T]) Context() *Context { return d.h.sc }
+func (d dataset) Context() *Context { return d.h.sc }
 
 // NumPartitions returns the number of partitions, which may be 0. It lists input files but runs no job.
-func (d dataset[T]) NumPartitions(ctx context.Context) (int, error) { return d.h.numPartitions(ctx) }
+func (d dataset) NumPartitions(ctx context.Context) (int, error) { return d.h.numPartitions(ctx) }
 
 // DebugString draws the lineage, an RDD on each line above its parents: partitions, operation, id, name
 // and the line that built it. "+-" marks a parent behind a shuffle, and "|" each of several narrow parents.
 // It lists input files but runs no job. If the RDD is invalid it says why.
-func (d dataset[T]) DebugString() string { return d.h.debugString() }
+func (d dataset) DebugString() string { return d.h.debugString() }

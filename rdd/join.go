@@ -1,6 +1,7 @@
 package rdd
 
 import (
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/lineage"
 	"github.com/hibana-go/hibana/internal/shuffle"
 )
@@ -11,44 +12,43 @@ import (
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) Join[W any, J interface{ Joined[V, W] }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	return PairRDD[K, J]{dataset[Pair[K, J]]{p.h.byKey(twoSided[K, V, W]("Join", innerJoinOp[K, V, W]{}, opts), o.h)}}
+	s := sides{new(pairingOf[K, V]), new(pairingOf[K, W])}
+	return newPairRDD[K, J](p.h.byKey(s.keyed("Join", &innerJoinOp[K, V, W]{s}, opts), o.h))
 }
 
-type innerJoinOp[K, V, W any] struct{}
+type innerJoinOp[K, V, W any] struct{ inputs sides }
 
-func (innerJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[V, W]]) bool) bool {
-	return join(c, joinCases[K, V, W]{
-		both: func(k K, v V, w W) bool { return yield(Pair[K, Joined[V, W]]{k, Joined[V, W]{v, w}}) },
+func (o *innerJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[V, W]]) bool) bool {
+	return join(c, o.inputs, shuffle.Matched, func(k K, v Optional[V], w Optional[W]) bool {
+		return yield(Pair[K, Joined[V, W]]{k, Joined[V, W]{v.Value, w.Value}})
 	})
 }
 
 // LeftOuterJoin is like Join, but also returns the pairs of p whose key o lacks, with no Right.
 func (p PairRDD[K, V]) LeftOuterJoin[W any, J interface{ Joined[V, Optional[W]] }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	return PairRDD[K, J]{dataset[Pair[K, J]]{p.h.byKey(twoSided[K, V, W]("LeftOuterJoin", leftJoinOp[K, V, W]{}, opts), o.h)}}
+	s := sides{new(pairingOf[K, V]), new(pairingOf[K, W])}
+	return newPairRDD[K, J](p.h.byKey(s.keyed("LeftOuterJoin", &leftJoinOp[K, V, W]{s}, opts), o.h))
 }
 
-type leftJoinOp[K, V, W any] struct{}
+type leftJoinOp[K, V, W any] struct{ inputs sides }
 
-func (leftJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[V, Optional[W]]]) bool) bool {
-	type joined = Joined[V, Optional[W]]
-	return join(c, joinCases[K, V, W]{
-		both:     func(k K, v V, w W) bool { return yield(Pair[K, joined]{k, joined{v, Optional[W]{w, true}}}) },
-		leftOnly: func(k K, v V) bool { return yield(Pair[K, joined]{k, joined{Left: v}}) },
+func (o *leftJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[V, Optional[W]]]) bool) bool {
+	return join(c, o.inputs, shuffle.Matched|shuffle.LeftOnly, func(k K, v Optional[V], w Optional[W]) bool {
+		return yield(Pair[K, Joined[V, Optional[W]]]{k, Joined[V, Optional[W]]{v.Value, w}})
 	})
 }
 
 // RightOuterJoin is like Join, but also returns the pairs of o whose key p lacks, with no Left.
 func (p PairRDD[K, V]) RightOuterJoin[W any, J interface{ Joined[Optional[V], W] }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	return PairRDD[K, J]{dataset[Pair[K, J]]{p.h.byKey(twoSided[K, V, W]("RightOuterJoin", rightJoinOp[K, V, W]{}, opts), o.h)}}
+	s := sides{new(pairingOf[K, V]), new(pairingOf[K, W])}
+	return newPairRDD[K, J](p.h.byKey(s.keyed("RightOuterJoin", &rightJoinOp[K, V, W]{s}, opts), o.h))
 }
 
-type rightJoinOp[K, V, W any] struct{}
+type rightJoinOp[K, V, W any] struct{ inputs sides }
 
-func (rightJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[Optional[V], W]]) bool) bool {
-	type joined = Joined[Optional[V], W]
-	return join(c, joinCases[K, V, W]{
-		both:      func(k K, v V, w W) bool { return yield(Pair[K, joined]{k, joined{Optional[V]{v, true}, w}}) },
-		rightOnly: func(k K, w W) bool { return yield(Pair[K, joined]{k, joined{Right: w}}) },
+func (o *rightJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[Optional[V], W]]) bool) bool {
+	return join(c, o.inputs, shuffle.Matched|shuffle.RightOnly, func(k K, v Optional[V], w Optional[W]) bool {
+		return yield(Pair[K, Joined[Optional[V], W]]{k, Joined[Optional[V], W]{v, w.Value}})
 	})
 }
 
@@ -56,19 +56,15 @@ func (rightJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[O
 func (p PairRDD[K, V]) FullOuterJoin[W any, J interface {
 	Joined[Optional[V], Optional[W]]
 }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	return PairRDD[K, J]{dataset[Pair[K, J]]{p.h.byKey(twoSided[K, V, W]("FullOuterJoin", fullJoinOp[K, V, W]{}, opts), o.h)}}
+	s := sides{new(pairingOf[K, V]), new(pairingOf[K, W])}
+	return newPairRDD[K, J](p.h.byKey(s.keyed("FullOuterJoin", &fullJoinOp[K, V, W]{s}, opts), o.h))
 }
 
-type fullJoinOp[K, V, W any] struct{}
+type fullJoinOp[K, V, W any] struct{ inputs sides }
 
-func (fullJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[Optional[V], Optional[W]]]) bool) bool {
-	type joined = Joined[Optional[V], Optional[W]]
-	return join(c, joinCases[K, V, W]{
-		both: func(k K, v V, w W) bool {
-			return yield(Pair[K, joined]{k, joined{Optional[V]{v, true}, Optional[W]{w, true}}})
-		},
-		leftOnly:  func(k K, v V) bool { return yield(Pair[K, joined]{k, joined{Left: Optional[V]{v, true}}}) },
-		rightOnly: func(k K, w W) bool { return yield(Pair[K, joined]{k, joined{Right: Optional[W]{w, true}}}) },
+func (o *fullJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[Optional[V], Optional[W]]]) bool) bool {
+	return join(c, o.inputs, shuffle.Matched|shuffle.LeftOnly|shuffle.RightOnly, func(k K, v Optional[V], w Optional[W]) bool {
+		return yield(Pair[K, Joined[Optional[V], Optional[W]]]{k, Joined[Optional[V], Optional[W]]{v, w}})
 	})
 }
 
@@ -76,69 +72,53 @@ func (fullJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined[Op
 //
 // Options: [Partitions], [PartitionWith]. By default it keeps p's partitioner, or its number of partitions.
 func (p PairRDD[K, V]) SubtractByKey[W any](o PairRDD[K, W], opts ...Option) PairRDD[K, V] {
-	k := twoSided[K, V, struct{}]("SubtractByKey", antiJoinOp[K, V]{}, opts)
+	s := sides{new(pairingOf[K, V]), new(pairingOf[K, struct{}])}
+	k := s.keyed("SubtractByKey", &antiJoinOp[K, V]{s}, opts)
 	k.fallback = (*Context).receiversPartitioner
-	return PairRDD[K, V]{dataset[Pair[K, V]]{p.h.byKey(k, o.h.keysKept("SubtractByKey", dropValuesOp[K, W]{}))}}
+	p.h = p.h.byKey(k, o.h.keysKept("SubtractByKey", new(dropValuesOp[K, W])).typed(new(lineage.RecordsOf[Pair[K, struct{}]])).h)
+	return p
 }
 
 type dropValuesOp[K, V any] struct{}
 
-func (dropValuesOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, struct{}]) bool) bool {
+func (*dropValuesOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, struct{}]) bool) bool {
 	return lineage.Read(c, 0, func(p Pair[K, V]) bool { return yield(Pair[K, struct{}]{Key: p.Key}) })
 }
 
-type antiJoinOp[K, V any] struct{}
+type antiJoinOp[K, V any] struct{ inputs sides }
 
-func (antiJoinOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
-	return join(c, joinCases[K, V, struct{}]{leftOnly: func(k K, v V) bool { return yield(Pair[K, V]{k, v}) }})
+func (o *antiJoinOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
+	return join(c, o.inputs, shuffle.LeftOnly, func(k K, v Optional[V], _ Optional[struct{}]) bool { return yield(Pair[K, V]{k, v.Value}) })
 }
 
-func twoSided[K, V, W any](operation string, op any, opts options) keyed {
-	return keyed{operation: operation, op: op, writers: []lineage.Sink{pairWriter[K, V]{}, pairWriter[K, W]{}}, key: keyTypeOf[K](), opts: opts}
+// sides are the types of two inputs that share a type of key.
+type sides struct{ left, right pairing }
+
+func (s sides) keyed(operation string, op any, opts options) keyed {
+	return keyed{operation: operation, op: op, inputs: []pairing{s.left, s.right}, opts: opts}
 }
 
-// joinCases says what to do with each kind of record. A nil case is dropped.
-type joinCases[K, V, W any] struct {
-	both      func(K, V, W) bool
-	leftOnly  func(K, V) bool
-	rightOnly func(K, W) bool
+func (s sides) open(c *lineage.Call) (left, right shuffle.Side) {
+	return pairs{s.left}.side(c, 0), pairs{s.right}.side(c, 1)
 }
 
-func join[K, V, W any](c *lineage.Call, cases joinCases[K, V, W]) bool {
-	left, right := shuffle.NewFormat[K, V](&c.Workspace), shuffle.NewFormat[K, W](&c.Workspace)
-	var key K
-	var value V
-	both := func(w W) bool { return cases.both(key, value, w) }
-	matched := func(k K, v V, values shuffle.Chunk) bool {
-		if c.Check(); values.Count == 0 {
-			return cases.leftOnly == nil || cases.leftOnly(k, v)
-		}
-		key, value = k, v
-		return cases.both == nil || right.Each(values, both)
-	}
-	rightOnly := func(w W) bool { return cases.rightOnly(key, w) }
-	unmatched := func(encoded string, values shuffle.Chunk) bool {
-		if cases.rightOnly == nil {
-			return true
-		}
-		key = right.Key(encoded, values.Values)
-		return right.Each(values, rightOnly)
-	}
-
-	joiner := c.NewJoiner()
-	defer joiner.Close()
-	if !joiner.Build(encodedInput(c, 1, right), cases.rightOnly != nil) {
-		return joiner.Merge(encodedInput(c, 0, left), func(one *shuffle.Batch, values shuffle.Chunk) bool {
-			r := left.Decode(one)
-			return matched(r.Keys[0], r.Values[0], values)
-		}, unmatched)
-	}
-	return decodedInput(c, 0, left)(func(r *shuffle.Records[K, V]) bool {
-		for i, values := range joiner.Probe(r.Encoded) {
-			if !matched(r.Keys[i], r.Values[i], values) {
+func join[K, V, W any](c *lineage.Call, inputs sides, kind shuffle.JoinKind, yield func(K, Optional[V], Optional[W]) bool) bool {
+	left, right := inputs.open(c)
+	return c.Join(kind, left, right, func(m *shuffle.Matches) bool {
+		keys, lefts, rights := codec.Slice[K](m.Keys), codec.Slice[V](m.Left), codec.Slice[W](m.Right)
+		for _, row := range m.Rows {
+			var v Optional[V]
+			var w Optional[W]
+			if row.Left >= 0 {
+				v = Optional[V]{lefts[row.Left], true}
+			}
+			if row.Right >= 0 {
+				w = Optional[W]{rights[row.Right], true}
+			}
+			if c.Check(); !yield(keys[row.Key], v, w) {
 				return false
 			}
 		}
 		return true
-	}) && joiner.Unmatched(unmatched)
+	})
 }

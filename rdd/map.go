@@ -10,23 +10,23 @@ import (
 
 // Map returns f of each record.
 func (r RDD[T]) Map[U any](f func(T) U) RDD[U] {
-	return RDD[U]{dataset[U]{r.h.mapped("Map", mapOp[T, U]{f})}}
+	return newRDD[U](r.h.mapped("Map", &mapOp[T, U]{f}))
 }
 
 type mapOp[T, U any] struct{ f func(T) U }
 
-func (o mapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
+func (o *mapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 	return lineage.Read(c, 0, func(v T) bool { return yield(o.f(v)) })
 }
 
 // TryMap returns f of each record. An error fails the task.
 func (r RDD[T]) TryMap[U any](f func(T) (U, error)) RDD[U] {
-	return RDD[U]{dataset[U]{r.h.mapped("TryMap", tryMapOp[T, U]{f})}}
+	return newRDD[U](r.h.mapped("TryMap", &tryMapOp[T, U]{f}))
 }
 
 type tryMapOp[T, U any] struct{ f func(T) (U, error) }
 
-func (o tryMapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
+func (o *tryMapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 	return lineage.Read(c, 0, func(v T) bool {
 		u, err := o.f(v)
 		c.Returned(err)
@@ -36,12 +36,12 @@ func (o tryMapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 
 // FilterMap returns f of each record for which it reports true.
 func (r RDD[T]) FilterMap[U any](f func(T) (U, bool)) RDD[U] {
-	return RDD[U]{dataset[U]{r.h.mapped("FilterMap", filterMapOp[T, U]{f})}}
+	return newRDD[U](r.h.mapped("FilterMap", &filterMapOp[T, U]{f}))
 }
 
 type filterMapOp[T, U any] struct{ f func(T) (U, bool) }
 
-func (o filterMapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
+func (o *filterMapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 	return lineage.Read(c, 0, func(v T) bool {
 		u, ok := o.f(v)
 		return !ok || yield(u)
@@ -50,23 +50,24 @@ func (o filterMapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 
 // Filter returns the records for which f reports true. It keeps the partitioner.
 func (r RDD[T]) Filter(f func(T) bool) RDD[T] {
-	return RDD[T]{dataset[T]{r.h.keysKept("Filter", filterOp[T]{f})}}
+	r.h = r.h.keysKept("Filter", &filterOp[T]{f})
+	return r
 }
 
 type filterOp[T any] struct{ f func(T) bool }
 
-func (o filterOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
+func (o *filterOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
 	return lineage.Read(c, 0, func(v T) bool { return !o.f(v) || yield(v) })
 }
 
 // FlatMap returns all that f yields for each record. A nil sequence is empty.
 func (r RDD[T]) FlatMap[U any](f func(T) iter.Seq[U]) RDD[U] {
-	return RDD[U]{dataset[U]{r.h.mapped("FlatMap", flatMapOp[T, U]{f})}}
+	return newRDD[U](r.h.mapped("FlatMap", &flatMapOp[T, U]{f}))
 }
 
 type flatMapOp[T, U any] struct{ f func(T) iter.Seq[U] }
 
-func (o flatMapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
+func (o *flatMapOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 	f := &flattening{Attempt: c.Attempt}
 	each := func(u U) bool { return f.enter() && f.leave(yield(u)) }
 	return lineage.Read(c, 0, func(v T) bool {
@@ -108,12 +109,12 @@ func (f *flattening) goOn() bool {
 
 // MapToPair returns the key and value that f gives for each record.
 func (r RDD[T]) MapToPair[K comparable, V any](f func(T) (K, V)) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{r.h.mapped("MapToPair", mapToPairOp[T, K, V]{f})}}
+	return newPairRDD[K, V](r.h.mapped("MapToPair", &mapToPairOp[T, K, V]{f}))
 }
 
 type mapToPairOp[T, K, V any] struct{ f func(T) (K, V) }
 
-func (o mapToPairOp[T, K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
+func (o *mapToPairOp[T, K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
 	return lineage.Read(c, 0, func(record T) bool {
 		k, v := o.f(record)
 		return yield(Pair[K, V]{k, v})
@@ -122,12 +123,12 @@ func (o mapToPairOp[T, K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bo
 
 // FlatMapToPair returns all the keys and values that f yields for each record. A nil sequence is empty.
 func (r RDD[T]) FlatMapToPair[K comparable, V any](f func(T) iter.Seq2[K, V]) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{r.h.mapped("FlatMapToPair", flatMapToPairOp[T, K, V]{f})}}
+	return newPairRDD[K, V](r.h.mapped("FlatMapToPair", &flatMapToPairOp[T, K, V]{f}))
 }
 
 type flatMapToPairOp[T, K, V any] struct{ f func(T) iter.Seq2[K, V] }
 
-func (o flatMapToPairOp[T, K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
+func (o *flatMapToPairOp[T, K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
 	f := &flattening{Attempt: c.Attempt}
 	each := func(k K, v V) bool { return f.enter() && f.leave(yield(Pair[K, V]{k, v})) }
 	return lineage.Read(c, 0, func(record T) bool {
@@ -140,26 +141,26 @@ func (o flatMapToPairOp[T, K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]
 
 // KeyBy returns each record as a value under the key that f gives it.
 func (r RDD[T]) KeyBy[K comparable](f func(T) K) PairRDD[K, T] {
-	return PairRDD[K, T]{dataset[Pair[K, T]]{r.h.mapped("KeyBy", keyByOp[T, K]{f})}}
+	return newPairRDD[K, T](r.h.mapped("KeyBy", &keyByOp[T, K]{f}))
 }
 
 type keyByOp[T, K any] struct{ f func(T) K }
 
-func (o keyByOp[T, K]) Compute(c *lineage.Call, yield func(Pair[K, T]) bool) bool {
+func (o *keyByOp[T, K]) Compute(c *lineage.Call, yield func(Pair[K, T]) bool) bool {
 	return lineage.Read(c, 0, func(v T) bool { return yield(Pair[K, T]{o.f(v), v}) })
 }
 
 // Process calls f for each record, and returns all that it emits. It is the per-record operation that
 // has the [Task], for accumulators and files. An error fails the task.
 func (r RDD[T]) Process[U any](f func(t *Task, v T, emit func(U)) error) RDD[U] {
-	return RDD[U]{dataset[U]{r.h.mapped("Process", processOp[T, U]{f})}}
+	return newRDD[U](r.h.mapped("Process", &processOp[T, U]{f}))
 }
 
 type processOp[T, U any] struct {
 	f func(*Task, T, func(U)) error
 }
 
-func (o processOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
+func (o *processOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 	t, out := &Task{c}, &emitter[U]{call: c, yield: yield}
 	emit := func(u U) { out.emit(u) }
 	return lineage.Read(c, 0, func(v T) bool { return out.returned(o.f(t, v, emit)) })
@@ -170,7 +171,7 @@ func (o processOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 //
 // Options: [KeepPartitioner].
 func (r RDD[T]) MapPartitions[U any](f func(t *Task, in iter.Seq[T], emit func(U) bool) error, opts ...Option) RDD[U] {
-	return RDD[U]{dataset[U]{r.h.mapPartitions(mapPartitionsOp[T, U]{f}, opts)}}
+	return newRDD[U](r.h.mapPartitions(&mapPartitionsOp[T, U]{f}, opts))
 }
 
 func (h handle) mapPartitions(op any, opts options) handle {
@@ -181,19 +182,19 @@ type mapPartitionsOp[T, U any] struct {
 	f func(*Task, iter.Seq[T], func(U) bool) error
 }
 
-func (o mapPartitionsOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
+func (o *mapPartitionsOp[T, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 	out := &emitter[U]{call: c, yield: yield}
 	return out.returned(o.f(&Task{c}, inputOf[T](c, 0), out.emit))
 }
 
 // Glom returns one slice for each partition, holding its records. That of an empty partition is empty.
 func (r RDD[T]) Glom[G interface{ []T }]() RDD[G] {
-	return RDD[G]{dataset[G]{r.h.mapped("Glom", glomOp[T]{})}}
+	return newRDD[G](r.h.mapped("Glom", new(glomOp[T])))
 }
 
 type glomOp[T any] struct{}
 
-func (glomOp[T]) Compute(c *lineage.Call, yield func([]T) bool) bool {
+func (*glomOp[T]) Compute(c *lineage.Call, yield func([]T) bool) bool {
 	records := []T{}
 	lineage.Read(c, 0, func(v T) bool {
 		records = append(records, v)

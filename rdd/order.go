@@ -8,58 +8,84 @@ import (
 	"github.com/hibana-go/hibana/internal/codec"
 )
 
-// ordering is an order of records, as plain data. Each task makes its own functions from it, since they hold buffers.
-type ordering[T any] interface {
-	// comparison returns -1, 0 or 1.
-	comparison() func(a, b T) int
-	// sortKey appends bytes that order as the record does.
-	sortKey() func(dst []byte, v T) []byte
+// ranking is an order of records, as plain data. Each task makes its own functions from it, since they hold buffers.
+type ranking interface {
+	// comparison returns a function that compares two records, giving -1, 0 or 1.
+	comparison() func(a, b codec.Values) int
 }
 
-// naturalOrder is the key rule. T has been checked.
-type naturalOrder[T any] struct{}
-
-func (naturalOrder[T]) comparison() func(a, b T) int {
-	key, _ := codec.OrderFor[T]()
-	return func(a, b T) int { return key.Compare(&a, &b) }
+// ordering is a ranking that bytes can stand for.
+type ordering interface {
+	ranking
+	// sortKey returns a function that appends bytes which order as a record does.
+	sortKey() func(v codec.Values, dst []byte) []byte
 }
 
-func (naturalOrder[T]) sortKey() func([]byte, T) []byte {
-	key, _ := codec.OrderFor[T]()
-	return func(dst []byte, v T) []byte { return key.Append(dst, &v) }
-}
+// naturalOrder is the key rule, for a type that has been checked.
+type naturalOrder struct{}
+
+func (naturalOrder) comparison() func(a, b codec.Values) int    { return codec.Values.Compare }
+func (naturalOrder) sortKey() func(codec.Values, []byte) []byte { return codec.Values.AppendKey }
 
 // orderBy is the natural order of f of each record. S has been checked.
 type orderBy[T, S any] struct{ f func(T) S }
 
-func (o orderBy[T, S]) comparison() func(a, b T) int {
-	compare := naturalOrder[S]{}.comparison()
-	return func(a, b T) int { return compare(o.f(a), o.f(b)) }
-}
-
-func (o orderBy[T, S]) sortKey() func([]byte, T) []byte {
-	key, _ := codec.OrderFor[S]()
-	return func(dst []byte, v T) []byte {
-		s := o.f(v)
-		return key.Append(dst, &s)
+func (o *orderBy[T, S]) comparison() func(a, b codec.Values) int {
+	keys := make([]S, 2)
+	first, second := codec.ValuesOf(keys), codec.ValuesOf(keys[1:])
+	return func(a, b codec.Values) int {
+		keys[0], keys[1] = o.f(codec.Slice[T](a)[0]), o.f(codec.Slice[T](b)[0])
+		return first.Compare(second)
 	}
 }
 
-func (o orderBy[T, S]) check() error { return cmp.Or(checkFunctions(o), keyTypeOf[S]().err) }
+func (o *orderBy[T, S]) sortKey() func(codec.Values, []byte) []byte {
+	keys := make([]S, 1)
+	key := codec.ValuesOf(keys)
+	return func(v codec.Values, dst []byte) []byte {
+		keys[0] = o.f(codec.Slice[T](v)[0])
+		return key.AppendKey(dst)
+	}
+}
+
+// checkOrder says what is wrong with the function of an [orderBy].
+func checkOrder(f any) error {
+	if reflect.ValueOf(f).IsNil() {
+		return errNilFunction
+	}
+	return codec.TypeOf(reflect.TypeOf(f).Out(0)).CheckKey()
+}
+
+// rankFunc is a user's comparison.
+type rankFunc[T any] struct{ compare func(a, b T) int }
+
+func (r *rankFunc[T]) comparison() func(a, b codec.Values) int {
+	return func(a, b codec.Values) int { return sign(r.compare(codec.Slice[T](a)[0], codec.Slice[T](b)[0])) }
+}
+
+func sign(n int) int { return cmp.Compare(n, 0) }
 
 // SortValuesBy orders each group of GroupByKey or MapGroups by the natural order of f, smallest first
 // unless [Descending] is given, and equal values as they came. It ranks the values of TopPerKey.
 func SortValuesBy[V, S any](f func(V) S) Option {
-	order := orderBy[V, S]{f}
-	return Option{sortValuesByOption, order, order.check()}
+	return Option{sortValuesByOption, valueOrder{&orderBy[V, S]{f}, reflect.TypeOf(f).In(0)}, checkOrder(f)}
 }
 
-// valueOrderOf returns the order that [SortValuesBy] gives, or nil.
-func valueOrderOf[V any](opts options) (ordering[V], error) {
-	value, given := opts.find(sortValuesByOption)
-	order, ok := value.(ordering[V])
-	if given && !ok {
-		return nil, fmt.Errorf("the function of SortValuesBy does not take the values, which have type %v", reflect.TypeFor[V]())
+// valueOrder is the value of [SortValuesBy].
+type valueOrder struct {
+	ordering
+	values reflect.Type
+}
+
+// valueOrder returns the order that [SortValuesBy] gives to the values of p, or nil.
+func (opts options) valueOrder(p pairs) (ordering, error) {
+	option, given := opts.find(sortValuesByOption)
+	if !given {
+		return nil, nil
 	}
-	return order, nil
+	order := option.(valueOrder)
+	if _, value := p.fields(); value.Reflect() != order.values {
+		return nil, fmt.Errorf("the function of SortValuesBy does not take the values, which have type %v", value.Reflect())
+	}
+	return order.ordering, nil
 }

@@ -2,108 +2,128 @@ package rdd
 
 import (
 	"context"
-	"math"
 
 	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/shuffle"
 )
 
 // CollectAsMap returns the pairs as a map, which is empty if there are none. Of a key's values the last counts.
 func (p PairRDD[K, V]) CollectAsMap(ctx context.Context) (map[K]V, error) {
-	return collectAsMap[K, V](ctx, p.h, "CollectAsMap")
+	return mapOf[K, V](p.h.collect(ctx, "CollectAsMap"))
 }
 
-func collectAsMap[K comparable, V any](ctx context.Context, h handle, action string) (map[K]V, error) {
-	pairs, err := decodeRecords[Pair[K, V]](h.run(ctx, action, collectSink[Pair[K, V]]{math.MaxInt}))
+//go:noinline
+func mapOf[K comparable, V any](pairs codec.Values, err error) (map[K]V, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := make(map[K]V, len(pairs))
-	// Go's == tells apart some keys that are one here, such as an instant in two zones.
-	if key, err := codec.KeyFor[K](); err == nil && !key.Exact() {
-		last := map[string]int{}
-		for i := range pairs {
-			last[string(key.Append(nil, &pairs[i].Key))] = i
-		}
-		for _, i := range last {
-			m[pairs[i].Key] = pairs[i].Value
-		}
-		return m, nil
-	}
-	for _, p := range pairs {
+	m := make(map[K]V, pairs.Len())
+	for _, p := range codec.Slice[Pair[K, V]](lastOfEachKey(pairs)) {
 		m[p.Key] = p.Value
 	}
 	return m, nil
 }
 
-// CountByKey returns the number of pairs that each key has: an empty map if there are none.
-func (p PairRDD[K, V]) CountByKey(ctx context.Context) (map[K]int64, error) {
-	return countKeys[K](ctx, p.h.keysKept("CountByKey", countKeyOp[K, V]{}), "CountByKey")
+// lastOfEachKey drops the earlier pairs of keys that are one here but not to Go's ==, such as an instant in two zones.
+func lastOfEachKey(pairs codec.Values) codec.Values {
+	key := pairs.Type().Field(0)
+	if key.CheckKey() != nil || key.ExactKey() {
+		return pairs
+	}
+	seen, kept := map[string]bool{}, pairs.Len()
+	for i := pairs.Len() - 1; i >= 0; i-- {
+		if encoded := string(key.Of(pairs.At(i)).AppendKey(nil)); !seen[encoded] {
+			seen[encoded], kept = true, kept-1
+			pairs.At(kept).CopyFrom(pairs.At(i))
+		}
+	}
+	return pairs.Sub(kept, pairs.Len())
 }
 
-type countKeyOp[K, V any] struct{}
-
-func (countKeyOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, int64]) bool) bool {
-	return lineage.Read(c, 0, func(p Pair[K, V]) bool { return yield(Pair[K, int64]{p.Key, 1}) })
+// CountByKey returns the number of pairs that each key has: an empty map if there are none.
+func (p PairRDD[K, V]) CountByKey(ctx context.Context) (map[K]int64, error) {
+	return countKeys[K](ctx, p.h, "CountByKey", new(pairingOf[K, V]))
 }
 
 // CountBy returns the number of records that key gives each of its results: an empty map if there are none.
 func (r RDD[T]) CountBy[K comparable](ctx context.Context, key func(T) K) (map[K]int64, error) {
-	return countKeys[K](ctx, r.h.mapped("CountBy", countByOp[T, K]{key}), "CountBy")
+	keys := r.h.mapped("CountBy", &countByOp[T, K]{key}).typed(new(lineage.RecordsOf[Pair[K, struct{}]]))
+	return countKeys[K](ctx, keys.h, "CountBy", new(pairingOf[K, struct{}]))
 }
 
 type countByOp[T, K any] struct{ key func(T) K }
 
-func (o countByOp[T, K]) Compute(c *lineage.Call, yield func(Pair[K, int64]) bool) bool {
-	return lineage.Read(c, 0, func(v T) bool { return yield(Pair[K, int64]{o.key(v), 1}) })
+func (o *countByOp[T, K]) Compute(c *lineage.Call, yield func(Pair[K, struct{}]) bool) bool {
+	return lineage.Read(c, 0, func(v T) bool { return yield(Pair[K, struct{}]{Key: o.key(v)}) })
 }
 
-func countKeys[K comparable](ctx context.Context, ones handle, action string) (map[K]int64, error) {
-	return collectAsMap[K, int64](ctx, combineByKey[K](ones, action, reducing[int64]{Sum[int64]}, nil), action)
+//go:noinline
+func countKeys[K comparable](ctx context.Context, h handle, action string, in pairing) (map[K]int64, error) {
+	counts := h.combineByKey(action, in, new(pairingOf[K, int64]), counting{}, nil).typed(new(lineage.RecordsOf[Pair[K, int64]]))
+	return mapOf[K, int64](counts.h.collect(ctx, action))
+}
+
+type counting struct{}
+
+func (counting) folds(*lineage.Call) (add, merge shuffle.Fold) {
+	return func(accumulators codec.Values, known int, ids []int32, _ codec.Values) {
+		counts := codec.Slice[int64](accumulators)
+		clear(counts[known:])
+		for _, id := range ids {
+			counts[id]++
+		}
+	}, shuffle.FoldOf(func(n int64) int64 { return n }, Sum[int64])
 }
 
 // Lookup returns the values of a key, in order: an empty slice if it has none.
 // If p has a partitioner, it reads only the key's partition.
 func (p PairRDD[K, V]) Lookup(ctx context.Context, key K) ([]V, error) {
-	encoding, err := codec.KeyFor[K]()
-	if err != nil {
-		return nil, actionError("Lookup", err)
-	}
-	encoded := string(encoding.Append(nil, &key))
-	return decodeRecords[V](p.h.lookup(ctx, encoded, lookupSink[K, V]{encoded}, func(l *lineage.Layout) (int, error) {
-		return customPartition(l.Partitioner, key)
-	}))
+	return sliceOf[V](p.h.lookup(ctx, pairs{new(pairingOf[K, V])}, codec.ValuesOf([]K{key})))
 }
 
-func (h handle) lookup(ctx context.Context, key string, sink lineage.Sink, custom func(*lineage.Layout) (int, error)) (_ [][]byte, err error) {
+func (h handle) lookup(ctx context.Context, in pairs, key codec.Values) (none codec.Values, err error) {
 	defer recoverMerge(&err)
+	if err := key.Type().CheckKey(); err != nil {
+		return none, actionError("Lookup", err)
+	}
 	layout, err := h.prepare(ctx)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
+	sink := lookupSink{in, string(key.AppendKey(nil))}
 	job := lineage.Job{Action: "Lookup", Sink: sink}
 	switch p := layout.Partitioner; {
 	case p == nil || p.N == 0:
 	case p.Custom == nil:
-		job.Partitions = []int{p.Of(key)}
+		job.Partitions = []int{p.Of(sink.key)}
 	default:
-		partition, err := custom(layout)
+		partition, err := in.customPartition(p, key)
 		if err != nil {
-			return nil, actionError("Lookup", err)
+			return none, actionError("Lookup", err)
 		}
 		job.Partitions = []int{partition}
 	}
-	return h.runJob(ctx, job)
+	results, err := h.runJob(ctx, job)
+	if err != nil {
+		return none, err
+	}
+	_, value := in.fields()
+	return decodeRecords(value.Type, results)
 }
 
-type lookupSink[K, V any] struct{ key string }
+type lookupSink struct {
+	in  pairs
+	key string
+}
 
-func (s lookupSink[K, V]) Drain(c *lineage.Call) []byte {
+func (s lookupSink) Drain(c *lineage.Call) []byte {
 	var buf []byte
-	sortKey, out := naturalOrder[K]{}.sortKey(), newRecordsResult[V](c)
-	lineage.Read(c, 0, func(p Pair[K, V]) bool {
-		if buf = sortKey(buf[:0], p.Key); string(buf) == s.key {
-			out.add(p.Value)
+	out := newRecordsResult(c)
+	key, value := s.in.fields()
+	c.ReadEach(0, func(pair codec.Values) bool {
+		if buf = key.Of(pair).AppendKey(buf[:0]); string(buf) == s.key {
+			out.add(value.Of(pair))
 		}
 		return true
 	})

@@ -7,55 +7,55 @@ import (
 )
 
 // Keys returns the key of each pair, repeats included.
-func (p PairRDD[K, V]) Keys() RDD[K] { return RDD[K]{dataset[K]{p.h.mapped("Keys", keysOp[K, V]{})}} }
+func (p PairRDD[K, V]) Keys() RDD[K] { return newRDD[K](p.h.mapped("Keys", new(keysOp[K, V]))) }
 
 type keysOp[K, V any] struct{}
 
-func (keysOp[K, V]) Compute(c *lineage.Call, yield func(K) bool) bool {
+func (*keysOp[K, V]) Compute(c *lineage.Call, yield func(K) bool) bool {
 	return lineage.Read(c, 0, func(p Pair[K, V]) bool { return yield(p.Key) })
 }
 
 // Values returns the value of each pair.
 func (p PairRDD[K, V]) Values() RDD[V] {
-	return RDD[V]{dataset[V]{p.h.mapped("Values", valuesOp[K, V]{})}}
+	return newRDD[V](p.h.mapped("Values", new(valuesOp[K, V])))
 }
 
 type valuesOp[K, V any] struct{}
 
-func (valuesOp[K, V]) Compute(c *lineage.Call, yield func(V) bool) bool {
+func (*valuesOp[K, V]) Compute(c *lineage.Call, yield func(V) bool) bool {
 	return lineage.Read(c, 0, func(p Pair[K, V]) bool { return yield(p.Value) })
 }
 
 // Map returns f of each pair.
 func (p PairRDD[K, V]) Map[U any](f func(K, V) U) RDD[U] {
-	return RDD[U]{dataset[U]{p.h.mapped("Map", pairMapOp[K, V, U]{f})}}
+	return newRDD[U](p.h.mapped("Map", &pairMapOp[K, V, U]{f}))
 }
 
 type pairMapOp[K, V, U any] struct{ f func(K, V) U }
 
-func (o pairMapOp[K, V, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
+func (o *pairMapOp[K, V, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
 	return lineage.Read(c, 0, func(p Pair[K, V]) bool { return yield(o.f(p.Key, p.Value)) })
 }
 
 // FlatMap returns all that f yields for each pair. A nil sequence is empty.
 func (p PairRDD[K, V]) FlatMap[U any](f func(K, V) iter.Seq[U]) RDD[U] {
-	return RDD[U]{dataset[U]{p.h.mapped("FlatMap", pairFlatMapOp[K, V, U]{f})}}
+	return newRDD[U](p.h.mapped("FlatMap", &pairFlatMapOp[K, V, U]{f}))
 }
 
 type pairFlatMapOp[K, V, U any] struct{ f func(K, V) iter.Seq[U] }
 
-func (o pairFlatMapOp[K, V, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
-	return flatMapOp[Pair[K, V], U]{func(p Pair[K, V]) iter.Seq[U] { return o.f(p.Key, p.Value) }}.Compute(c, yield)
+func (o *pairFlatMapOp[K, V, U]) Compute(c *lineage.Call, yield func(U) bool) bool {
+	return (&flatMapOp[Pair[K, V], U]{func(p Pair[K, V]) iter.Seq[U] { return o.f(p.Key, p.Value) }}).Compute(c, yield)
 }
 
 // MapToPair returns the key and value that f gives for each pair. It drops the partitioner; MapValues does not.
 func (p PairRDD[K, V]) MapToPair[L comparable, W any](f func(K, V) (L, W)) PairRDD[L, W] {
-	return PairRDD[L, W]{dataset[Pair[L, W]]{p.h.mapped("MapToPair", pairMapToPairOp[K, V, L, W]{f})}}
+	return newPairRDD[L, W](p.h.mapped("MapToPair", &pairMapToPairOp[K, V, L, W]{f}))
 }
 
 type pairMapToPairOp[K, V, L, W any] struct{ f func(K, V) (L, W) }
 
-func (o pairMapToPairOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L, W]) bool) bool {
+func (o *pairMapToPairOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L, W]) bool) bool {
 	return lineage.Read(c, 0, func(p Pair[K, V]) bool {
 		l, w := o.f(p.Key, p.Value)
 		return yield(Pair[L, W]{l, w})
@@ -64,62 +64,63 @@ func (o pairMapToPairOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L,
 
 // FlatMapToPair returns all the keys and values that f yields for each pair. A nil sequence is empty.
 func (p PairRDD[K, V]) FlatMapToPair[L comparable, W any](f func(K, V) iter.Seq2[L, W]) PairRDD[L, W] {
-	return PairRDD[L, W]{dataset[Pair[L, W]]{p.h.mapped("FlatMapToPair", pairFlatMapToPairOp[K, V, L, W]{f})}}
+	return newPairRDD[L, W](p.h.mapped("FlatMapToPair", &pairFlatMapToPairOp[K, V, L, W]{f}))
 }
 
 type pairFlatMapToPairOp[K, V, L, W any] struct{ f func(K, V) iter.Seq2[L, W] }
 
-func (o pairFlatMapToPairOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L, W]) bool) bool {
-	return flatMapToPairOp[Pair[K, V], L, W]{func(p Pair[K, V]) iter.Seq2[L, W] { return o.f(p.Key, p.Value) }}.Compute(c, yield)
+func (o *pairFlatMapToPairOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L, W]) bool) bool {
+	return (&flatMapToPairOp[Pair[K, V], L, W]{func(p Pair[K, V]) iter.Seq2[L, W] { return o.f(p.Key, p.Value) }}).Compute(c, yield)
 }
 
 // MapValues replaces each value with f of it. It keeps the partitioner.
 func (p PairRDD[K, V]) MapValues[W any](f func(V) W) PairRDD[K, W] {
-	return PairRDD[K, W]{dataset[Pair[K, W]]{p.h.keysKept("MapValues", mapValuesOp[K, V, W]{f})}}
+	return newPairRDD[K, W](p.h.keysKept("MapValues", &mapValuesOp[K, V, W]{f}))
 }
 
 type mapValuesOp[K, V, W any] struct{ f func(V) W }
 
-func (o mapValuesOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, W]) bool) bool {
+func (o *mapValuesOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, W]) bool) bool {
 	return lineage.Read(c, 0, func(p Pair[K, V]) bool { return yield(Pair[K, W]{p.Key, o.f(p.Value)}) })
 }
 
 // FlatMapValues returns each key with all that f yields for its value. A nil sequence is empty. It keeps the partitioner.
 func (p PairRDD[K, V]) FlatMapValues[W any](f func(V) iter.Seq[W]) PairRDD[K, W] {
-	return PairRDD[K, W]{dataset[Pair[K, W]]{p.h.keysKept("FlatMapValues", flatMapValuesOp[K, V, W]{f})}}
+	return newPairRDD[K, W](p.h.keysKept("FlatMapValues", &flatMapValuesOp[K, V, W]{f}))
 }
 
 type flatMapValuesOp[K, V, W any] struct{ f func(V) iter.Seq[W] }
 
-func (o flatMapValuesOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, W]) bool) bool {
+func (o *flatMapValuesOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, W]) bool) bool {
 	var key K
-	return flatMapOp[Pair[K, V], W]{func(p Pair[K, V]) iter.Seq[W] {
+	return (&flatMapOp[Pair[K, V], W]{func(p Pair[K, V]) iter.Seq[W] {
 		key = p.Key
 		return o.f(p.Value)
-	}}.Compute(c, func(w W) bool { return yield(Pair[K, W]{key, w}) })
+	}}).Compute(c, func(w W) bool { return yield(Pair[K, W]{key, w}) })
 }
 
 // Filter returns the pairs for which f reports true. It keeps the partitioner.
 func (p PairRDD[K, V]) Filter(f func(K, V) bool) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{p.h.keysKept("Filter", pairFilterOp[K, V]{f})}}
+	p.h = p.h.keysKept("Filter", &pairFilterOp[K, V]{f})
+	return p
 }
 
 type pairFilterOp[K, V any] struct{ f func(K, V) bool }
 
-func (o pairFilterOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
+func (o *pairFilterOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
 	return lineage.Read(c, 0, func(p Pair[K, V]) bool { return !o.f(p.Key, p.Value) || yield(p) })
 }
 
 // Process is [RDD.Process] for pairs.
 func (p PairRDD[K, V]) Process[L comparable, W any](f func(t *Task, k K, v V, emit func(L, W)) error) PairRDD[L, W] {
-	return PairRDD[L, W]{dataset[Pair[L, W]]{p.h.mapped("Process", pairProcessOp[K, V, L, W]{f})}}
+	return newPairRDD[L, W](p.h.mapped("Process", &pairProcessOp[K, V, L, W]{f}))
 }
 
 type pairProcessOp[K, V, L, W any] struct {
 	f func(*Task, K, V, func(L, W)) error
 }
 
-func (o pairProcessOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L, W]) bool) bool {
+func (o *pairProcessOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L, W]) bool) bool {
 	t, out := &Task{c}, &emitter[Pair[L, W]]{call: c, yield: yield}
 	emit := func(l L, w W) { out.emit(Pair[L, W]{l, w}) }
 	return lineage.Read(c, 0, func(p Pair[K, V]) bool { return out.returned(o.f(t, p.Key, p.Value, emit)) })
@@ -129,14 +130,14 @@ func (o pairProcessOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L, W
 //
 // Options: [KeepPartitioner].
 func (p PairRDD[K, V]) MapPartitions[L comparable, W any](f func(t *Task, in iter.Seq2[K, V], emit func(L, W) bool) error, opts ...Option) PairRDD[L, W] {
-	return PairRDD[L, W]{dataset[Pair[L, W]]{p.h.mapPartitions(pairMapPartitionsOp[K, V, L, W]{f}, opts)}}
+	return newPairRDD[L, W](p.h.mapPartitions(&pairMapPartitionsOp[K, V, L, W]{f}, opts))
 }
 
 type pairMapPartitionsOp[K, V, L, W any] struct {
 	f func(*Task, iter.Seq2[K, V], func(L, W) bool) error
 }
 
-func (o pairMapPartitionsOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L, W]) bool) bool {
+func (o *pairMapPartitionsOp[K, V, L, W]) Compute(c *lineage.Call, yield func(Pair[L, W]) bool) bool {
 	out := &emitter[Pair[L, W]]{call: c, yield: yield}
 	emit := func(l L, w W) bool { return out.emit(Pair[L, W]{l, w}) }
 	return out.returned(o.f(&Task{c}, unpaired(inputOf[Pair[K, V]](c, 0)), emit))

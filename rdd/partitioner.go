@@ -9,7 +9,6 @@ import (
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/lineage"
 	"github.com/hibana-go/hibana/internal/shuffle"
-	"github.com/hibana-go/hibana/internal/task"
 )
 
 // Partitioner says which partition holds a key. Two are equal when their type and content are, and an
@@ -29,11 +28,14 @@ func (p hashPartitioner[K]) NumPartitions() int { return p.n }
 func (p hashPartitioner[K]) hashes()            {}
 
 func (p hashPartitioner[K]) Partition(key K) int {
-	encoding, err := codec.KeyFor[K]()
-	if err != nil {
+	return hashPartition(codec.ValuesOf([]K{key}), p.n)
+}
+
+func hashPartition(key codec.Values, n int) int {
+	if err := key.Type().CheckKey(); err != nil {
 		panic(err)
 	}
-	return (&shuffle.Partitioner{N: p.n}).Of(codec.View(encoding.Append(nil, &key)))
+	return (&shuffle.Partitioner{N: n}).Of(codec.View(key.AppendKey(nil)))
 }
 
 // PartitionWith has a keyed operation use p.
@@ -47,7 +49,10 @@ type chosenPartitioner struct {
 	key reflect.Type
 }
 
-func partitionWith(p interface{ NumPartitions() int }, key reflect.Type) Option {
+// anyPartitioner is a [Partitioner] of any key.
+type anyPartitioner interface{ NumPartitions() int }
+
+func partitionWith(p anyPartitioner, key reflect.Type) Option {
 	if p == nil {
 		return Option{kind: partitionWithOption, err: errors.New("the partitioner is nil")}
 	}
@@ -104,17 +109,4 @@ func (c *Context) receiversPartitioner(inputs []*lineage.Layout) *shuffle.Partit
 		return &shuffle.Partitioner{N: first.Partitions}
 	}
 	return c.defaultPartitioner(inputs)
-}
-
-// customPartition returns the partition that a user's partitioner gives a key, checked.
-func customPartition[K any](p *shuffle.Partitioner, key K) (int, error) {
-	custom, ok := p.Custom.(interface{ Partition(K) int })
-	if !ok {
-		return 0, task.Permanent(fmt.Errorf("the partitioner %T does not take the keys of this RDD; was KeepPartitioner right?", p.Custom))
-	}
-	partition := custom.Partition(key)
-	if partition < 0 || partition >= p.N {
-		return 0, task.Permanent(fmt.Errorf("the partitioner %T put the key %v in partition %d, but has only %d", p.Custom, key, partition, p.N))
-	}
-	return partition, nil
 }

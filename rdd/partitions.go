@@ -10,27 +10,31 @@ import (
 )
 
 // Repartition deals the records round-robin into n partitions, through a shuffle. The result has no partitioner.
-func (r RDD[T]) Repartition(n int) RDD[T] { return RDD[T]{dataset[T]{r.h.repartition(n, dealOp[T]{})}} }
+func (r RDD[T]) Repartition(n int) RDD[T] {
+	r.h = r.h.repartition(n)
+	return r
+}
 
 // Repartition is [RDD.Repartition] for pairs. It pays no heed to keys; PartitionBy does.
 func (p PairRDD[K, V]) Repartition(n int) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{p.h.repartition(n, dealOp[Pair[K, V]]{})}}
+	p.h = p.h.repartition(n)
+	return p
 }
 
-func (h handle) repartition(n int, op lineage.Sink) handle {
+func (h handle) repartition(n int) handle {
 	return h.derive("Repartition", nil, checkPartitions(n), func([]*lineage.Layout) (lineage.Layout, error) {
-		dep := lineage.Dep{Parent: h.node, Shuffle: h.sc.driver.NewShuffle(op, &shuffle.Partitioner{N: n})}
-		return lineage.Layout{Partitions: n, Op: op, Deps: []lineage.Dep{dep}}, nil
+		dep := lineage.Dep{Parent: h.node, Shuffle: h.sc.driver.NewShuffle(dealOp{}, &shuffle.Partitioner{N: n})}
+		return lineage.Layout{Partitions: n, Op: dealOp{}, Deps: []lineage.Dep{dep}}, nil
 	})
 }
 
 // dealOp is both sides of the shuffle.
-type dealOp[T any] struct{}
+type dealOp struct{}
 
-func (dealOp[T]) Drain(c *lineage.Call) []byte {
+func (dealOp) Drain(c *lineage.Call) []byte {
 	n := c.Plan.Partitioner.N
 	next := rand.New(rand.NewPCG(uint64(c.Partition), 0)).IntN(n)
-	return writeRecords(c, func(w *shuffle.Writer, _ T, encoded []byte) {
+	return writeRecords(c, func(w *shuffle.Writer, _ codec.Values, encoded []byte) {
 		w.Add(next, "", encoded)
 		if next++; next == n {
 			next = 0
@@ -38,18 +42,17 @@ func (dealOp[T]) Drain(c *lineage.Call) []byte {
 	})
 }
 
-func (dealOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
+func (dealOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
 	return readRecords(c, c.Batches(c.Fetch(0)), false, yield)
 }
 
 // writeRecords writes a shuffle of records that are not pairs. add gets each with its encoding.
-func writeRecords[T any](c *lineage.Call, add func(w *shuffle.Writer, v T, encoded []byte)) []byte {
+func writeRecords(c *lineage.Call, add func(w *shuffle.Writer, v codec.Values, encoded []byte)) []byte {
 	return writeShuffle(c, func(w *shuffle.Writer) {
-		encoding := codec.For[T]()
 		var buf []byte
-		lineage.Read(c, 0, func(v T) bool {
+		c.ReadEach(0, func(v codec.Values) bool {
 			var err error
-			buf, err = encoding.Append(buf[:0], &v)
+			buf, err = v.Append(buf[:0])
 			c.Must(err)
 			add(w, v, buf)
 			return true
@@ -58,35 +61,33 @@ func writeRecords[T any](c *lineage.Call, add func(w *shuffle.Writer, v T, encod
 }
 
 // readRecords decodes the records that are the values of in, or its keys.
-func readRecords[T any](c *lineage.Call, in shuffle.Input, fromKeys bool, yield func(T) bool) bool {
-	encoding := codec.For[T]()
-	var records []T
+func readRecords(c *lineage.Call, in shuffle.Input, fromKeys bool, yield func(codec.Values) bool) bool {
+	records := c.Type().Make(0)
 	return in(func(b *shuffle.Batch) bool {
-		records = slices.Grow(records[:0], len(b.Keys))[:len(b.Keys)]
-		_, err := encoding.ShareAll(b.Concat(fromKeys), records)
+		records = records.Resize(len(b.Keys))
+		_, err := records.Share(b.Concat(fromKeys))
 		c.Must(err)
-		for i := range records {
-			if c.Check(); !yield(records[i]) {
-				return false
-			}
-		}
-		return true
+		return yield(records)
 	})
 }
 
 // Coalesce merges neighbouring partitions until there are at most n, without a shuffle. The records keep their order.
 // The stage before it then runs as only n tasks; Repartition avoids that. The result has no partitioner.
-func (r RDD[T]) Coalesce(n int) RDD[T] { return RDD[T]{dataset[T]{r.h.coalesce(n, gatherOpOf[T])}} }
+func (r RDD[T]) Coalesce(n int) RDD[T] {
+	r.h = r.h.coalesce(n)
+	return r
+}
 
 // Coalesce is [RDD.Coalesce] for pairs.
 func (p PairRDD[K, V]) Coalesce(n int) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{p.h.coalesce(n, gatherOpOf[Pair[K, V]])}}
+	p.h = p.h.coalesce(n)
+	return p
 }
 
-func (h handle) coalesce(n int, op func(gathering) any) handle {
+func (h handle) coalesce(n int) handle {
 	return h.derive("Coalesce", nil, checkPartitions(n), func(parents []*lineage.Layout) (lineage.Layout, error) {
 		m := merging{from: parents[0].Partitions, to: min(n, parents[0].Partitions)}
-		return lineage.Layout{Partitions: m.to, Op: op(m), Deps: []lineage.Dep{{Parent: h.node, Partitions: m.sources}}}, nil
+		return lineage.Layout{Partitions: m.to, Op: m, Deps: []lineage.Dep{{Parent: h.node, Partitions: m.sources}}}, nil
 	})
 }
 
@@ -96,7 +97,8 @@ func (r RDD[T]) Union(others ...RDD[T]) RDD[T] {
 	for i, o := range others {
 		handles[i] = o.h
 	}
-	return RDD[T]{dataset[T]{r.h.union(handles, gatherOpOf[T])}}
+	r.h = r.h.union(handles)
+	return r
 }
 
 // Union is [RDD.Union] for pairs. If all share a partitioner it is kept, and partitions of the same number merge.
@@ -105,10 +107,11 @@ func (p PairRDD[K, V]) Union(others ...PairRDD[K, V]) PairRDD[K, V] {
 	for i, o := range others {
 		handles[i] = o.h
 	}
-	return PairRDD[K, V]{dataset[Pair[K, V]]{p.h.union(handles, gatherOpOf[Pair[K, V]])}}
+	p.h = p.h.union(handles)
+	return p
 }
 
-func (h handle) union(others []handle, op func(gathering) any) handle {
+func (h handle) union(others []handle) handle {
 	inputs := append([]handle{h}, others...)
 	return h.derive("Union", others, nil, func(parents []*lineage.Layout) (lineage.Layout, error) {
 		var layout lineage.Layout
@@ -126,10 +129,10 @@ func (h handle) union(others []handle, op func(gathering) any) handle {
 			starts, layout.Partitions = append(starts, layout.Partitions), layout.Partitions+in.Partitions
 		}
 		if layout.Partitioner == nil {
-			layout.Op = op(starts)
+			layout.Op = starts
 			return layout, nil
 		}
-		layout.Partitions, layout.Op = layout.Partitioner.N, op(aligning(len(starts)))
+		layout.Partitions, layout.Op = layout.Partitioner.N, aligning(len(starts))
 		for i := range layout.Deps {
 			layout.Deps[i].Partitions = nil
 		}
@@ -147,11 +150,6 @@ func window(start, n int) func(int) []int {
 	}
 }
 
-// gathering says which partitions of its inputs make a partition.
-type gathering interface {
-	each(partition int, read func(input, partition int) bool) bool
-}
-
 // merging cuts a number of partitions into a smaller number of runs.
 type merging struct{ from, to int }
 
@@ -162,34 +160,26 @@ func (m merging) sources(child int) (parents []int) {
 	return parents
 }
 
-func (m merging) each(partition int, read func(input, partition int) bool) bool {
-	return !slices.ContainsFunc(m.sources(partition), func(p int) bool { return !read(0, p) })
+func (m merging) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
+	return !slices.ContainsFunc(m.sources(c.Partition), func(p int) bool { return !c.ReadPartition(0, p, yield) })
 }
 
 // concatenating holds the first partition that each input gives.
 type concatenating []int
 
-func (starts concatenating) each(partition int, read func(input, partition int) bool) bool {
-	next, _ := slices.BinarySearch(starts, partition+1)
-	return read(next-1, partition-starts[next-1])
+func (starts concatenating) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
+	next, _ := slices.BinarySearch(starts, c.Partition+1)
+	return c.ReadPartition(next-1, c.Partition-starts[next-1], yield)
 }
 
 // aligning is a number of inputs that are partitioned alike.
 type aligning int
 
-func (inputs aligning) each(partition int, read func(input, partition int) bool) bool {
+func (inputs aligning) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
 	for input := range int(inputs) {
-		if !read(input, partition) {
+		if !c.ReadValues(input, yield) {
 			return false
 		}
 	}
 	return true
-}
-
-type gatherOp[T any] struct{ gathering }
-
-func gatherOpOf[T any](g gathering) any { return gatherOp[T]{g} }
-
-func (o gatherOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
-	return o.each(c.Partition, func(input, partition int) bool { return lineage.ReadPartition(c, input, partition, yield) })
 }

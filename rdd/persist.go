@@ -63,7 +63,7 @@ func (h handle) persist(level StorageLevel, opts options) {
 }
 
 // Unpersist drops the kept partitions, and undoes Cache or Persist. If there was neither it does nothing.
-func (d dataset[T]) Unpersist() { d.h.unpersist() }
+func (d dataset) Unpersist() { d.h.unpersist() }
 
 func (h handle) unpersist() {
 	if h.sc != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 
 	"github.com/hibana-go/hibana/internal/codec"
@@ -18,8 +19,8 @@ import (
 // Sample keeps each record with the chance fraction or, with replacement, that many times on average.
 // The same seed, partitions and records give the same sample. It keeps the partitioner.
 func (r RDD[T]) Sample(withReplacement bool, fraction float64, seed uint64) RDD[T] {
-	op := sampleOp[T]{draw{withReplacement, 0, fraction}, seed}
-	return RDD[T]{dataset[T]{r.h.narrow("Sample", op, true, checkFraction(withReplacement, fraction))}}
+	r.h = r.h.narrow("Sample", sampleOp{draw{withReplacement, 0, fraction}, seed}, true, checkFraction(withReplacement, fraction))
+	return r
 }
 
 // RandomSplit deals each record to exactly one of len(weights) RDDs, with chances in proportion to the weights.
@@ -28,7 +29,7 @@ func (r RDD[T]) RandomSplit(weights []float64, seed uint64) []RDD[T] {
 	draws, err := splitDraws(weights)
 	parts := make([]RDD[T], len(weights))
 	for i := range parts {
-		parts[i].h = r.h.narrow("RandomSplit", sampleOp[T]{draws[i], seed}, true, err)
+		parts[i].h = r.h.narrow("RandomSplit", sampleOp{draws[i], seed}, true, err)
 	}
 	return parts
 }
@@ -86,75 +87,91 @@ func partitionRandom(seed uint64, partition int) *rand.Rand {
 	return rand.New(rand.NewChaCha8(key))
 }
 
-// repeated returns a consumer that passes on each record as often as copies says.
-func repeated[T any](c *lineage.Call, copies func(T) int, yield func(T) bool) func(T) bool {
-	return func(v T) bool {
+// repeat passes on each record of the first input as often as copies says.
+func repeat(c *lineage.Call, copies func(codec.Values) int, yield func(codec.Values) bool) bool {
+	return c.ReadEach(0, func(v codec.Values) bool {
 		for range copies(v) {
 			if c.Check(); !yield(v) {
 				return false
 			}
 		}
 		return true
-	}
+	})
 }
 
-type sampleOp[T any] struct {
+type sampleOp struct {
 	draw draw
 	seed uint64
 }
 
-func (o sampleOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
+func (o sampleOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
 	random := partitionRandom(o.seed, c.Partition)
-	return lineage.Read(c, 0, repeated(c, func(T) int { return o.draw.copies(random) }, yield))
+	return repeat(c, func(codec.Values) int { return o.draw.copies(random) }, yield)
 }
 
 // SampleByKey is like [RDD.Sample], with a fraction for each key. A key that has none fails the task.
 func (p PairRDD[K, V]) SampleByKey(withReplacement bool, fractions map[K]float64, seed uint64) PairRDD[K, V] {
-	op := sampleByKeyOp[K, V]{withReplacement, map[string]float64{}, seed}
-	encoding, err := codec.KeyFor[K]()
-	for key, fraction := range fractions {
-		if err == nil {
-			op.fractions[string(encoding.Append(nil, &key))], err = fraction, checkFraction(withReplacement, fraction)
-		}
-	}
-	return PairRDD[K, V]{dataset[Pair[K, V]]{p.h.narrow("SampleByKey", op, true, err)}}
+	p.h = p.h.sampleByKey(withReplacement, reflect.ValueOf(fractions), seed)
+	return p
 }
 
-type sampleByKeyOp[K, V any] struct {
+func (h handle) sampleByKey(withReplacement bool, fractions reflect.Value, seed uint64) handle {
+	op, key := sampleByKeyOp{withReplacement, map[string]float64{}, seed}, codec.TypeOf(fractions.Type().Key()).Make(1)
+	err := key.Type().CheckKey()
+	for entry := fractions.MapRange(); err == nil && entry.Next(); {
+		key.Reflect().Index(0).SetIterKey(entry)
+		fraction := entry.Value().Float()
+		op.fractions[string(key.AppendKey(nil))], err = fraction, checkFraction(withReplacement, fraction)
+	}
+	return h.narrow("SampleByKey", op, true, err)
+}
+
+type sampleByKeyOp struct {
 	withReplacement bool
 	fractions       map[string]float64 // by encoded key
 	seed            uint64
 }
 
-func (o sampleByKeyOp[K, V]) Compute(c *lineage.Call, yield func(Pair[K, V]) bool) bool {
-	var key []byte
-	random, sortKey := partitionRandom(o.seed, c.Partition), naturalOrder[K]{}.sortKey()
-	return lineage.Read(c, 0, repeated(c, func(p Pair[K, V]) int {
-		key = sortKey(key[:0], p.Key)
-		fraction, ok := o.fractions[string(key)]
+func (o sampleByKeyOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
+	var encoded []byte
+	random, key := partitionRandom(o.seed, c.Partition), c.Type().Field(0)
+	return repeat(c, func(pair codec.Values) int {
+		encoded = key.Of(pair).AppendKey(encoded[:0])
+		fraction, ok := o.fractions[string(encoded)]
 		if !ok {
-			c.Returned(task.Permanent(fmt.Errorf("SampleByKey has no fraction for the key %v", p.Key)))
+			c.Returned(task.Permanent(fmt.Errorf("SampleByKey has no fraction for the key %v", key.Of(pair).Reflect().Index(0))))
 		}
 		return draw{o.withReplacement, 0, fraction}.copies(random)
-	}, yield))
+	}, yield)
 }
 
 // TakeSample returns n records drawn at random, in random order. Without replacement it returns all if
 // there are fewer; of no records it returns none. It reads the RDD twice: to count, then to draw.
-func (d dataset[T]) TakeSample(ctx context.Context, withReplacement bool, n int, seed uint64) ([]T, error) {
+func (r RDD[T]) TakeSample(ctx context.Context, withReplacement bool, n int, seed uint64) ([]T, error) {
+	return sliceOf[T](r.h.takeSample(ctx, withReplacement, n, seed))
+}
+
+// TakeSample is [RDD.TakeSample] for pairs.
+func (p PairRDD[K, V]) TakeSample(ctx context.Context, withReplacement bool, n int, seed uint64) ([]Pair[K, V], error) {
+	return sliceOf[Pair[K, V]](p.h.takeSample(ctx, withReplacement, n, seed))
+}
+
+func (h handle) takeSample(ctx context.Context, withReplacement bool, n int, seed uint64) (codec.Values, error) {
 	random := partitionRandom(seed, -1)
-	records, err := decodeRecords[T](d.h.takeSample(ctx, withReplacement, n, random, countSink[T]{},
-		func(positions [][]int) lineage.Sink { return pickSink[T]{positions} }))
-	random.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
+	records, err := h.decodeRecords(h.pick(ctx, withReplacement, n, random))
+	if err == nil {
+		random.Shuffle(records.Len(), reflect.Swapper(records.Reflect().Interface()))
+	}
 	return records, err
 }
 
-func (h handle) takeSample(ctx context.Context, withReplacement bool, n int, random *rand.Rand, count lineage.Sink, pick func([][]int) lineage.Sink) ([][]byte, error) {
+// pick returns results that hold n records drawn at random, in the RDD's order.
+func (h handle) pick(ctx context.Context, withReplacement bool, n int, random *rand.Rand) ([][]byte, error) {
 	const action = "TakeSample"
 	if err := checkCount(action, n, nil); err != nil {
 		return nil, err
 	}
-	counts, err := h.run(ctx, action, count)
+	counts, err := h.run(ctx, action, countSink{})
 	total := countRecords(counts)
 	if err != nil || total == 0 {
 		return nil, err
@@ -176,7 +193,7 @@ func (h handle) takeSample(ctx context.Context, withReplacement bool, n int, ran
 			job.Partitions = append(job.Partitions, p)
 		}
 	}
-	job.Sink = pick(positions)
+	job.Sink = pickSink{positions}
 	return h.runJob(ctx, job)
 }
 
@@ -199,11 +216,11 @@ func drawPositions(random *rand.Rand, withReplacement bool, n, total int) []int 
 }
 
 // pickSink returns the records at some positions, which are in order, of each partition.
-type pickSink[T any] struct{ positions [][]int }
+type pickSink struct{ positions [][]int }
 
-func (s pickSink[T]) Drain(c *lineage.Call) []byte {
-	wanted, at, out := s.positions[c.Partition], 0, newRecordsResult[T](c)
-	lineage.Read(c, 0, func(v T) bool {
+func (s pickSink) Drain(c *lineage.Call) []byte {
+	wanted, at, out := s.positions[c.Partition], 0, newRecordsResult(c)
+	c.ReadEach(0, func(v codec.Values) bool {
 		for ; len(wanted) > 0 && wanted[0] == at; wanted = wanted[1:] {
 			out.add(v)
 		}

@@ -2,7 +2,9 @@ package rdd
 
 import (
 	"cmp"
+	"reflect"
 
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/lineage"
 	"github.com/hibana-go/hibana/internal/shuffle"
 )
@@ -11,113 +13,119 @@ import (
 // If the RDD has a partitioner and keeps its number of partitions, there is no shuffle.
 //
 // Options: [Partitions], by default as many as r has.
-func (r RDD[T]) Distinct(opts ...Option) RDD[T] { return RDD[T]{dataset[T]{distinct[T](r.h, opts)}} }
+func (r RDD[T]) Distinct(opts ...Option) RDD[T] {
+	r.h = r.h.distinct(opts)
+	return r
+}
 
 // Distinct is [RDD.Distinct] for pairs: both key and value must be equal.
 func (p PairRDD[K, V]) Distinct(opts ...Option) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{distinct[Pair[K, V]](p.h, opts)}}
+	p.h = p.h.distinct(opts)
+	return p
 }
 
-func distinct[T any](h handle, opts options) handle {
-	return h.distinct(distinctOp[T]{}, keyTypeOf[T]().err, opts)
-}
-
-func (h handle) distinct(op lineage.Sink, err error, opts options) handle {
+func (h handle) distinct(opts options) handle {
 	n := opts.number(partitionsOption)
-	return h.derive("Distinct", nil, cmp.Or(opts.allow(partitionsOption), err), func(parents []*lineage.Layout) (lineage.Layout, error) {
+	return h.derive("Distinct", nil, cmp.Or(opts.allow(partitionsOption), h.checkKey()), func(parents []*lineage.Layout) (lineage.Layout, error) {
 		in := parents[0]
-		layout := lineage.Layout{Partitions: cmp.Or(n, in.Partitions), Op: op, Deps: []lineage.Dep{{Parent: h.node}}}
+		layout := lineage.Layout{Partitions: cmp.Or(n, in.Partitions), Op: distinctOp{}, Deps: []lineage.Dep{{Parent: h.node}}}
 		if in.Partitioner != nil && layout.Partitions == in.Partitions {
 			layout.Partitioner = in.Partitioner
 		} else {
-			layout.Deps[0].Shuffle = h.sc.driver.NewShuffle(op, &shuffle.Partitioner{N: layout.Partitions})
+			layout.Deps[0].Shuffle = h.sc.driver.NewShuffle(memberWriter{distinct: true}, &shuffle.Partitioner{N: layout.Partitions})
 		}
 		return layout, nil
 	})
 }
 
-// member is a record as a key with no value.
-type member[T any] = Pair[T, struct{}]
-
-var keepFirst = shuffle.Combiner[struct{}, struct{}]{
-	Create: func(first struct{}) struct{} { return first },
-	Add:    func(first, _ struct{}) struct{} { return first },
-	Merge:  func(first, _ struct{}) struct{} { return first },
+// memberFormat is that of records which are keys with no value.
+func memberFormat(c *lineage.Call, records *codec.Type) *shuffle.Format {
+	return c.NewFormat(records, codec.TypeOf(reflect.TypeFor[struct{}]()))
 }
 
-// members returns an input of records as keys.
-func members[T any](c *lineage.Call, input int, format *shuffle.Format[T, struct{}]) shuffle.Stream[T, struct{}] {
-	if c.IsShuffled(input) {
-		return format.Decoded(c.Batches(c.Fetch(input)))
+// members returns the first input in a memberFormat.
+func members(c *lineage.Call, format *shuffle.Format) shuffle.Stream {
+	if c.IsShuffled(0) {
+		return format.Decoded(c.Batches(c.Fetch(0)))
 	}
-	return batches(c, format, func(yield func(member[T]) bool) bool {
-		return lineage.Read(c, input, func(v T) bool { return yield(member[T]{Key: v}) })
-	})
+	return func(yield func(*shuffle.Records) bool) bool {
+		b, n := format.NewBatcher(yield), 0
+		return c.ReadEach(0, func(v codec.Values) bool {
+			b.Keys.At(n).CopyFrom(v)
+			if n = (n + 1) % b.Keys.Len(); n > 0 {
+				return true
+			}
+			return b.Flush(b.Keys.Len())
+		}) && b.Flush(n)
+	}
 }
 
-// distinctOp is both sides of the shuffle.
-type distinctOp[T any] struct{}
+// keepFirst is the fold of members, whose table does all the work.
+func keepFirst(codec.Values, int, []int32, codec.Values) {}
 
-func (distinctOp[T]) Drain(c *lineage.Call) []byte {
+type memberWriter struct{ distinct bool }
+
+func (s memberWriter) Drain(c *lineage.Call) []byte {
 	return writeShuffle(c, func(w *shuffle.Writer) {
-		format := shuffle.NewFormat[T, struct{}](&c.Workspace)
-		shuffle.Precombine(&c.Workspace, keepFirst, members(c, 0, format), partitioned(c, w, format))
+		format := memberFormat(c, c.InputType(0))
+		write := func(r *shuffle.Records) bool {
+			w.AddBatch(format.Encode(r), c.Plan.Partitioner)
+			return true
+		}
+		if in := members(c, format); s.distinct {
+			format.Precombine(keepFirst, in, write)
+		} else {
+			in(write)
+		}
 	})
 }
 
-func (distinctOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
-	in := members(c, 0, shuffle.NewFormat[T, struct{}](&c.Workspace))
-	return shuffle.Combine(&c.Workspace, keepFirst, in, unbatched(c, func(m member[T]) bool { return yield(m.Key) }))
+type distinctOp struct{}
+
+func (distinctOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
+	in, out := memberFormat(c, c.Type()), memberFormat(c, c.Type())
+	return out.Combine(keepFirst, keepFirst, members(c, in), func(r *shuffle.Records) bool { return yield(r.Keys) })
 }
 
 // Intersection returns, once each, the records of r that are equal to one of o in the natural order.
 //
 // Options: [Partitions], by default as many as the wider RDD has.
 func (r RDD[T]) Intersection(o RDD[T], opts ...Option) RDD[T] {
-	writers := []lineage.Sink{distinctOp[T]{}, distinctOp[T]{}}
-	return RDD[T]{dataset[T]{r.h.compare("Intersection", o.h, comparisonOp[T]{common: true}, writers, keyTypeOf[T]().err, opts)}}
+	r.h = r.h.compare("Intersection", o.h, comparisonOp{common: true}, opts)
+	return r
 }
 
 // Subtract returns the records of r, repeats included, that are equal to none of o in the natural order.
 //
 // Options: [Partitions], by default as many as r has.
 func (r RDD[T]) Subtract(o RDD[T], opts ...Option) RDD[T] {
-	writers := []lineage.Sink{memberWriter[T]{}, distinctOp[T]{}}
-	return RDD[T]{dataset[T]{r.h.compare("Subtract", o.h, comparisonOp[T]{}, writers, keyTypeOf[T]().err, opts)}}
+	r.h = r.h.compare("Subtract", o.h, comparisonOp{}, opts)
+	return r
 }
 
 // compare shuffles two RDDs by their whole records.
-func (h handle) compare(operation string, o handle, op any, writers []lineage.Sink, err error, opts options) handle {
+func (h handle) compare(operation string, o handle, op comparisonOp, opts options) handle {
 	n := opts.number(partitionsOption)
-	return h.derive(operation, []handle{o}, cmp.Or(opts.allow(partitionsOption), err), func(parents []*lineage.Layout) (lineage.Layout, error) {
+	return h.derive(operation, []handle{o}, cmp.Or(opts.allow(partitionsOption), h.checkKey()), func(parents []*lineage.Layout) (lineage.Layout, error) {
 		p := &shuffle.Partitioner{N: n}
-		if n == 0 && operation == "Subtract" {
+		if n == 0 && !op.common {
 			p.N = parents[0].Partitions
 		}
 		if p.N == 0 {
 			p = h.sc.defaultPartitioner([]*lineage.Layout{{Partitions: parents[0].Partitions}, {Partitions: parents[1].Partitions}})
 		}
 		return lineage.Layout{Partitions: p.N, Op: op, Deps: []lineage.Dep{
-			{Parent: h.node, Shuffle: h.sc.driver.NewShuffle(writers[0], p)},
-			{Parent: o.node, Shuffle: h.sc.driver.NewShuffle(writers[1], p)},
+			{Parent: h.node, Shuffle: h.sc.driver.NewShuffle(memberWriter{distinct: op.common}, p)},
+			{Parent: o.node, Shuffle: h.sc.driver.NewShuffle(memberWriter{distinct: true}, p)},
 		}}, nil
 	})
 }
 
-type memberWriter[T any] struct{}
-
-func (memberWriter[T]) Drain(c *lineage.Call) []byte {
-	return writeShuffle(c, func(w *shuffle.Writer) {
-		format := shuffle.NewFormat[T, struct{}](&c.Workspace)
-		members(c, 0, format)(partitioned(c, w, format))
-	})
-}
-
 // comparisonOp returns the first left record of each group that has both sides, or else all left records of the other groups.
-type comparisonOp[T any] struct{ common bool }
+type comparisonOp struct{ common bool }
 
-func (o comparisonOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
-	format := shuffle.NewFormat[T, struct{}](&c.Workspace)
+func (o comparisonOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
+	format := memberFormat(c, c.Type())
 	return c.CompareSets(c.Batches(c.Fetch(0)), c.Batches(c.Fetch(1)), o.common, func(key string, value []byte) bool {
 		return yield(format.Key(key, value))
 	})

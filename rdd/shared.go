@@ -42,7 +42,7 @@ func (b Broadcast[T]) Value() T {
 
 func decodeBroadcast[T any](encoded []byte) (any, error) {
 	value := make([]T, 1)
-	_, err := codec.For[T]().ShareAll(encoded, value)
+	_, err := codec.ValuesOf(value).Share(encoded)
 	return &value[0], err
 }
 

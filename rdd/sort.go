@@ -14,37 +14,45 @@ import (
 //
 // Options: [Descending]; [Partitions], by default as many as p has.
 func (p PairRDD[K, V]) SortByKey(opts ...Option) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{p.h.sort(sorting{
-		operation: "SortByKey", opts: opts, err: keyTypeOf[K]().err, keyed: true,
-		sampler: keySampler[K, V]{}, writer: pairWriter[K, V]{}, reader: pairReader[K, V]{true, options(opts).has(descendingOption)},
-	})}}
+	p.h = p.h.sortByKey(pairs{new(pairingOf[K, V])}, opts)
+	return p
+}
+
+func (h handle) sortByKey(p pairs, opts options) handle {
+	return h.sort(sorting{
+		operation: "SortByKey", opts: opts, err: p.keyType().CheckKey(), keyed: true,
+		sampler: keySampler(p), writer: pairWriter(p), reader: pairReader{p, true, opts.has(descendingOption)},
+	})
 }
 
 // RepartitionAndSortWithinPartitions is PartitionBy that also sorts each partition by key, in the same shuffle.
 // Pairs with equal keys keep their order.
 func (p PairRDD[K, V]) RepartitionAndSortWithinPartitions(part Partitioner[K]) PairRDD[K, V] {
-	return PairRDD[K, V]{dataset[Pair[K, V]]{p.h.byKey(keyed{
-		operation: "RepartitionAndSortWithinPartitions", op: pairReader[K, V]{sorted: true}, writers: []lineage.Sink{pairWriter[K, V]{}},
-		key: keyTypeOf[K](), opts: options{PartitionWith(part)},
-	})}}
+	p.h = p.h.partitionBy("RepartitionAndSortWithinPartitions", part, pairReader{pairs: pairs{new(pairingOf[K, V])}, sorted: true})
+	return p
 }
 
 // SortBy returns the records in the natural order of f, as [PairRDD.SortByKey] does, with the same options.
 func (r RDD[T]) SortBy[K any](f func(T) K, opts ...Option) RDD[T] {
-	order := orderBy[T, K]{f}
-	op := sortByOp[T]{order, options(opts).has(descendingOption)}
-	return RDD[T]{dataset[T]{r.h.sort(sorting{
-		operation: "SortBy", opts: opts, err: order.check(), sampler: orderSampler[T]{order}, writer: op, reader: op,
-	})}}
+	r.h = r.h.sortBy(&orderBy[T, K]{f}, checkOrder(f), opts)
+	return r
+}
+
+func (h handle) sortBy(order ordering, err error, opts options) handle {
+	op := sortByOp{order, opts.has(descendingOption)}
+	return h.sort(sorting{operation: "SortBy", opts: opts, err: err, sampler: order, writer: op, reader: op})
 }
 
 // SortFunc is like SortBy, with a comparison as in [slices.SortFunc]. It is several times slower,
 // since it must decode records to compare them.
 func (r RDD[T]) SortFunc(cmp func(a, b T) int, opts ...Option) RDD[T] {
-	op := sortFuncOp[T]{cmp, options(opts).has(descendingOption)}
-	return RDD[T]{dataset[T]{r.h.sort(sorting{
-		operation: "SortFunc", opts: opts, sampler: recordSampler[T]{}, writer: op, reader: op, compare: op.compareEncoded,
-	})}}
+	r.h = r.h.sortFunc(&rankFunc[T]{cmp}, opts)
+	return r
+}
+
+func (h handle) sortFunc(rank ranking, opts options) handle {
+	op := sortFuncOp{rank, opts.has(descendingOption)}
+	return h.sort(sorting{operation: "SortFunc", opts: opts, sampler: recordSampler{}, writer: op, reader: op, rank: rank})
 }
 
 // sorting describes a sort across partitions.
@@ -54,9 +62,9 @@ type sorting struct {
 	err       error
 	sampler   sampler
 	writer    lineage.Sink
-	reader    any
-	compare   func() func(a, b string) int // nil if keys compare as bytes
-	keyed     bool                         // whether the result keeps the ranges as its partitioner
+	reader    lineage.UntypedOp
+	rank      ranking // of whole records; nil if keys compare as bytes
+	keyed     bool    // whether the result keeps the ranges as its partitioner
 }
 
 func (h handle) sort(s sorting) handle {
@@ -69,21 +77,22 @@ func (h handle) sort(s sorting) handle {
 		}
 		if p.N > 1 {
 			sink := sampleSink{s.sampler, shuffle.SampleSize(p.N, parents[0].Partitions)}
+			records := h.node.Records
 			layout.Summary = &lineage.Summary{
 				Job:   lineage.Job{Action: s.operation, Node: h.node, Sink: sink},
-				Apply: func(results [][]byte) error { return fitRanges(p, results, s.compare) },
+				Apply: func(results [][]byte) error { return fitRanges(p, results, s.rank, lineage.TypeOf(records)) },
 			}
 		}
 		return layout, nil
 	})
 }
 
-func fitRanges(p *shuffle.Partitioner, results [][]byte, compare func() func(a, b string) int) (err error) {
+func fitRanges(p *shuffle.Partitioner, results [][]byte, rank ranking, records *codec.Type) (err error) {
 	defer recoverMerge(&err)
 	samples, err := decodeResults[shuffle.Sample](results)
 	order := shuffle.Order{Descending: p.Ranges.Descending}
-	if compare != nil {
-		order.Compare = compare()
+	if rank != nil {
+		order.Compare = compareEncoded(rank, records)
 	}
 	p.Ranges.Fit(samples, p.N, order)
 	return err
@@ -104,49 +113,50 @@ func sortedInput(c *lineage.Call, in shuffle.Input, order shuffle.Order) shuffle
 }
 
 // sortByOp is both sides of the shuffle.
-type sortByOp[T any] struct {
-	order      ordering[T]
+type sortByOp struct {
+	order      ordering
 	descending bool
 }
 
-func (o sortByOp[T]) Drain(c *lineage.Call) []byte {
+func (o sortByOp) Drain(c *lineage.Call) []byte {
 	var key []byte
 	sortKey := o.order.sortKey()
-	return writeRecords(c, func(w *shuffle.Writer, v T, encoded []byte) {
-		key = sortKey(key[:0], v)
+	return writeRecords(c, func(w *shuffle.Writer, v codec.Values, encoded []byte) {
+		key = sortKey(v, key[:0])
 		w.Add(c.Plan.Partitioner.Of(codec.View(key)), codec.View(key), encoded)
 	})
 }
 
-func (o sortByOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
+func (o sortByOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
 	return readRecords(c, sortedInput(c, nil, shuffle.Order{Descending: o.descending}), false, yield)
 }
 
 // sortFuncOp is both sides of the shuffle. The whole record is the key.
-type sortFuncOp[T any] struct {
-	compare    func(a, b T) int
+type sortFuncOp struct {
+	rank       ranking
 	descending bool
 }
 
-func (o sortFuncOp[T]) compareEncoded() func(a, b string) int {
-	encoding, records := codec.For[T](), make([]T, 2)
+func compareEncoded(rank ranking, records *codec.Type) func(a, b string) int {
+	compare, first, second := rank.comparison(), records.Make(1), records.Make(1)
 	return func(a, b string) int {
-		_, errA := encoding.ShareAll(codec.ViewBytes(a), records[:1])
-		_, errB := encoding.ShareAll(codec.ViewBytes(b), records[1:])
+		_, errA := first.Share(codec.ViewBytes(a))
+		_, errB := second.Share(codec.ViewBytes(b))
 		if err := cmp.Or(errA, errB); err != nil {
 			panic(err) // these bytes have passed their checksum
 		}
-		return o.compare(records[0], records[1])
+		return compare(first, second)
 	}
 }
 
-func (o sortFuncOp[T]) Drain(c *lineage.Call) []byte {
-	order := shuffle.Order{Descending: o.descending, Compare: o.compareEncoded()}
-	return writeRecords(c, func(w *shuffle.Writer, _ T, encoded []byte) {
+func (o sortFuncOp) Drain(c *lineage.Call) []byte {
+	order := shuffle.Order{Descending: o.descending, Compare: compareEncoded(o.rank, c.InputType(0))}
+	return writeRecords(c, func(w *shuffle.Writer, _ codec.Values, encoded []byte) {
 		w.Add(c.Plan.Partitioner.Ranges.Search(codec.View(encoded), order), codec.View(encoded), nil)
 	})
 }
 
-func (o sortFuncOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
-	return readRecords(c, sortedInput(c, nil, shuffle.Order{Descending: o.descending, Compare: o.compareEncoded()}), true, yield)
+func (o sortFuncOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
+	order := shuffle.Order{Descending: o.descending, Compare: compareEncoded(o.rank, c.Type())}
+	return readRecords(c, sortedInput(c, nil, order), true, yield)
 }

@@ -4,13 +4,14 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/lineage"
 	"github.com/hibana-go/hibana/internal/shuffle"
 )
 
-// sampler reads a partition into a reservoir of encoded keys.
+// sampler gives the key by which a shuffle will sort a record.
 type sampler interface {
-	sample(c *lineage.Call, r *reservoir)
+	sortKey() func(v codec.Values, dst []byte) []byte
 }
 
 type sampleSink struct {
@@ -20,7 +21,13 @@ type sampleSink struct {
 
 func (s sampleSink) Drain(c *lineage.Call) []byte {
 	r := &reservoir{size: s.size, weight: 1, random: rand.New(rand.NewPCG(uint64(c.Partition), 0))}
-	s.sampler.sample(c, r)
+	sortKey := s.sampler.sortKey()
+	c.ReadEach(0, func(v codec.Values) bool {
+		if r.wants() {
+			r.keep(sortKey(v, nil))
+		}
+		return true
+	})
 	if len(c.Cached) == 0 { // or the shuffle will read the cache, and add nothing itself
 		c.Updates = nil
 	}
@@ -54,31 +61,21 @@ func (r *reservoir) keep(key []byte) {
 	r.next = r.Count + int64(min(-r.random.ExpFloat64()/math.Log1p(-r.weight), 1<<60))
 }
 
-type keySampler[K, V any] struct{}
+type keySampler pairs
 
-func (keySampler[K, V]) sample(c *lineage.Call, r *reservoir) {
-	sortKey := naturalOrder[K]{}.sortKey()
-	sampleWith(c, r, func(p Pair[K, V]) []byte { return sortKey(nil, p.Key) })
+func (s keySampler) sortKey() func(codec.Values, []byte) []byte {
+	key, _ := pairs(s).fields()
+	return func(pair codec.Values, dst []byte) []byte { return key.Of(pair).AppendKey(dst) }
 }
 
-type orderSampler[T any] struct{ order ordering[T] }
+type recordSampler struct{}
 
-func (s orderSampler[T]) sample(c *lineage.Call, r *reservoir) {
-	sortKey := s.order.sortKey()
-	sampleWith(c, r, func(v T) []byte { return sortKey(nil, v) })
-}
-
-type recordSampler[T any] struct{}
-
-func (recordSampler[T]) sample(c *lineage.Call, r *reservoir) {
-	sampleWith(c, r, func(v T) []byte { return encodeResult(c, v) })
-}
-
-func sampleWith[T any](c *lineage.Call, r *reservoir, key func(T) []byte) {
-	lineage.Read(c, 0, func(v T) bool {
-		if r.wants() {
-			r.keep(key(v))
+func (recordSampler) sortKey() func(codec.Values, []byte) []byte {
+	return func(v codec.Values, dst []byte) []byte {
+		dst, err := v.Append(dst)
+		if err != nil {
+			panic(err)
 		}
-		return true
-	})
+		return dst
+	}
 }

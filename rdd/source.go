@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math/bits"
 
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/frame"
 	"github.com/hibana-go/hibana/internal/lineage"
 )
@@ -14,34 +15,24 @@ import (
 //
 // Options: [Partitions], by default [Context.DefaultParallelism].
 func (c *Context) Parallelize[T any](items []T, opts ...Option) RDD[T] {
-	var frames []frame.Frame
-	encoder := frame.NewEncoder[T](func(f frame.Frame) error {
-		frames = append(frames, f)
-		return nil
-	})
-	return RDD[T]{dataset[T]{c.parallelize(len(items), storedOp[T]{}, opts, func(from, to int) ([]frame.Frame, error) {
-		frames = nil
-		for _, item := range items[from:to] {
-			if err := encoder.Add(item); err != nil {
-				return nil, err
-			}
-		}
-		err := encoder.Flush()
-		return frames, err
-	})}}
+	return newRDD[T](c.parallelize(codec.ValuesOf(items), opts))
 }
 
-func (c *Context) parallelize(items int, op any, opts options, encode func(from, to int) ([]frame.Frame, error)) handle {
+func (c *Context) parallelize(items codec.Values, opts options) handle {
 	var splits []lineage.Split
 	err := opts.allow(partitionsOption)
 	n := cmp.Or(opts.number(partitionsOption), c.DefaultParallelism())
-	for i := 0; i < n && err == nil; i++ {
-		var frames []frame.Frame
-		frames, err = encode(int(sliceStart(i, n, uint64(items))), int(sliceStart(i+1, n, uint64(items))))
-		splits = append(splits, lineage.Split{Data: heldFrames(frames)})
+	var frames heldFrames
+	encoder := frame.NewEncoder(func(f frame.Frame) error {
+		frames = append(frames, f)
+		return nil
+	})
+	for i, length := 0, uint64(items.Len()); i < n && err == nil; i++ {
+		err = cmp.Or(encoder.Add(items.Sub(int(sliceStart(i, n, length)), int(sliceStart(i+1, n, length)))), encoder.Flush())
+		splits, frames = append(splits, lineage.Split{Data: frames}), nil
 	}
 	return c.source("Parallelize", err, func(context.Context) (lineage.Layout, error) {
-		return lineage.Layout{Partitions: n, Op: op, Splits: splits}, nil
+		return lineage.Layout{Partitions: n, Op: storedOp{}, Splits: splits}, nil
 	})
 }
 
@@ -61,10 +52,13 @@ type heldFrames []frame.Frame
 
 func (h heldFrames) frames(*lineage.Call) frame.Stream { return frame.Of(h) }
 
-type storedOp[T any] struct{}
+type storedOp struct{}
 
-func (storedOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
-	complete, err := frame.Decode(c.Split().(storedFrames).frames(c), c.Attempt, yield)
+func (storedOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
+	complete, err := frame.Decode(c.Split().(storedFrames).frames(c), c.Type(), func(batch codec.Values) bool {
+		c.Check()
+		return yield(batch)
+	})
 	c.Must(err)
 	return complete
 }
@@ -74,9 +68,9 @@ func (storedOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
 // Options: [Partitions], by default [Context.DefaultParallelism].
 func (c *Context) Range(start, end int64, opts ...Option) RDD[int64] {
 	op := rangeOp{start, uint64(max(start, end) - start), cmp.Or(options(opts).number(partitionsOption), c.DefaultParallelism())}
-	return RDD[int64]{dataset[int64]{c.source("Range", options(opts).allow(partitionsOption), func(context.Context) (lineage.Layout, error) {
+	return newRDD[int64](c.source("Range", options(opts).allow(partitionsOption), func(context.Context) (lineage.Layout, error) {
 		return lineage.Layout{Partitions: op.partitions, Op: op}, nil
-	})}}
+	}))
 }
 
 type rangeOp struct {
@@ -114,9 +108,9 @@ type Split struct {
 // From returns the records of a source. A source with no splits has no partitions.
 func (c *Context) From[T any](s Source[T]) RDD[T] {
 	if s == nil {
-		return RDD[T]{dataset[T]{c.source("From", errors.New("the source is nil"), nil)}}
+		return newRDD[T](c.source("From", errors.New("the source is nil"), nil))
 	}
-	return RDD[T]{dataset[T]{c.from(s.Splits, sourceOp[T]{s})}}
+	return newRDD[T](c.from(s.Splits, &sourceOp[T]{s}))
 }
 
 func (c *Context) from(list func(context.Context) ([]Split, error), op any) handle {
@@ -132,7 +126,7 @@ func (c *Context) from(list func(context.Context) ([]Split, error), op any) hand
 
 type sourceOp[T any] struct{ source Source[T] }
 
-func (o sourceOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
+func (o *sourceOp[T]) Compute(c *lineage.Call, yield func(T) bool) bool {
 	out := &emitter[T]{call: c, yield: yield}
 	return out.returned(o.source.Read(&Task{c}, c.Split().(Split), func(v T) bool {
 		c.Metrics.Input.Records++

@@ -16,23 +16,40 @@ type Stats struct {
 }
 
 // Stats summarises value of each record, in one pass. Of no records all fields are 0. A NaN makes all but Count NaN.
-func (d dataset[T]) Stats(ctx context.Context, value func(T) float64) (Stats, error) {
-	return mergeMoments(d.h.run(ctx, "Stats", statsSink[T]{value}))
+func (r RDD[T]) Stats(ctx context.Context, value func(T) float64) (Stats, error) {
+	return r.h.stats(ctx, &measure[T]{value})
 }
 
-type statsSink[T any] struct{ value func(T) float64 }
+// Stats is [RDD.Stats] for pairs.
+func (p PairRDD[K, V]) Stats(ctx context.Context, value func(Pair[K, V]) float64) (Stats, error) {
+	return p.h.stats(ctx, &measure[Pair[K, V]]{value})
+}
 
-func (s statsSink[T]) Drain(c *lineage.Call) []byte {
-	m := new(moments)
-	values := make([]float64, 0, 256)
+// measuring reads the first input as numbers. It lends them to yield in full batches, and then the rest.
+type measuring interface {
+	read(c *lineage.Call, yield func([]float64))
+}
+
+type measure[T any] struct{ value func(T) float64 }
+
+func (m *measure[T]) read(c *lineage.Call, yield func([]float64)) {
+	batch, n := make([]float64, 256), 0
 	lineage.Read(c, 0, func(v T) bool {
-		if values = append(values, s.value(v)); len(values) == cap(values) {
-			m.add(values)
-			values = values[:0]
+		batch[n] = m.value(v)
+		if n++; n == len(batch) {
+			yield(batch)
+			n = 0
 		}
 		return true
 	})
-	m.add(values)
+	yield(batch[:n])
+}
+
+type statsSink struct{ numbers measuring }
+
+func (s statsSink) Drain(c *lineage.Call) []byte {
+	m := new(moments)
+	s.numbers.read(c, m.add)
 	return encodeResult(c, *m)
 }
 
@@ -72,7 +89,8 @@ func (m *moments) merge(o moments) {
 	}
 }
 
-func mergeMoments(results [][]byte, err error) (Stats, error) {
+func (h handle) stats(ctx context.Context, numbers measuring) (Stats, error) {
+	results, err := h.run(ctx, "Stats", statsSink{numbers})
 	if err != nil {
 		return Stats{}, err
 	}
@@ -91,11 +109,16 @@ func mergeMoments(results [][]byte, err error) (Stats, error) {
 // Histogram counts value of each record into the buckets between edges, which are at least two and ascend.
 // A bucket includes its lower edge, and the last also its upper one. Other values, and NaN, are not counted.
 // Of no records all counts are 0.
-func (d dataset[T]) Histogram(ctx context.Context, value func(T) float64, edges []float64) ([]int64, error) {
-	return d.h.histogram(ctx, histogramSink[T]{value, slices.Clone(edges)}, edges)
+func (r RDD[T]) Histogram(ctx context.Context, value func(T) float64, edges []float64) ([]int64, error) {
+	return r.h.histogram(ctx, &measure[T]{value}, edges)
 }
 
-func (h handle) histogram(ctx context.Context, sink lineage.Sink, edges []float64) ([]int64, error) {
+// Histogram is [RDD.Histogram] for pairs.
+func (p PairRDD[K, V]) Histogram(ctx context.Context, value func(Pair[K, V]) float64, edges []float64) ([]int64, error) {
+	return p.h.histogram(ctx, &measure[Pair[K, V]]{value}, edges)
+}
+
+func (h handle) histogram(ctx context.Context, numbers measuring, edges []float64) ([]int64, error) {
 	ascending := len(edges) >= 2
 	for i := 1; i < len(edges); i++ {
 		ascending = ascending && edges[i-1] < edges[i]
@@ -103,7 +126,7 @@ func (h handle) histogram(ctx context.Context, sink lineage.Sink, edges []float6
 	if !ascending {
 		return nil, actionError("Histogram", fmt.Errorf("want at least two edges, each above the one before, not %v", edges))
 	}
-	results, err := h.run(ctx, "Histogram", sink)
+	results, err := h.run(ctx, "Histogram", histogramSink{numbers, slices.Clone(edges)})
 	if err != nil {
 		return nil, err
 	}
@@ -117,16 +140,17 @@ func (h handle) histogram(ctx context.Context, sink lineage.Sink, edges []float6
 	return counts, err
 }
 
-type histogramSink[T any] struct {
-	value func(T) float64
-	edges []float64
+type histogramSink struct {
+	numbers measuring
+	edges   []float64
 }
 
-func (s histogramSink[T]) Drain(c *lineage.Call) []byte {
+func (s histogramSink) Drain(c *lineage.Call) []byte {
 	counts := make([]int64, len(s.edges)-1)
-	lineage.Read(c, 0, func(v T) bool {
-		countIntoBucket(counts, s.edges, s.value(v))
-		return true
+	s.numbers.read(c, func(batch []float64) {
+		for _, x := range batch {
+			countIntoBucket(counts, s.edges, x)
+		}
 	})
 	return encodeResult(c, counts)
 }

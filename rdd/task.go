@@ -27,6 +27,8 @@ func (t *Task) File(name string) (path string, err error) {
 }
 
 // inputOf returns a narrow input as user code gets it: single-use, and failing for good.
+//
+//go:noinline
 func inputOf[T any](c *lineage.Call, input int) iter.Seq[T] {
 	used := false
 	return func(yield func(T) bool) {
@@ -47,6 +49,8 @@ func inputOf[T any](c *lineage.Call, input int) iter.Seq[T] {
 }
 
 // unpaired returns pairs as keys and values.
+//
+//go:noinline
 func unpaired[K, V any](pairs iter.Seq[Pair[K, V]]) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) { pairs(func(p Pair[K, V]) bool { return yield(p.Key, p.Value) }) }
 }

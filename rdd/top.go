@@ -12,68 +12,93 @@ import (
 
 // Top returns the n largest records in the natural order, largest first, or all if there are fewer.
 // Of equal records the earlier comes first.
-func (d dataset[T]) Top(ctx context.Context, n int) ([]T, error) {
-	return top(ctx, d.h, "Top", topSink[T]{n, naturalOrder[T]{}, -1}, keyTypeOf[T]().err)
+func (r RDD[T]) Top(ctx context.Context, n int) ([]T, error) {
+	return sliceOf[T](r.h.top(ctx, "Top", n, naturalOrder{}, largest))
+}
+
+// Top is [RDD.Top] for pairs, which order by key and then by value.
+func (p PairRDD[K, V]) Top(ctx context.Context, n int) ([]Pair[K, V], error) {
+	return sliceOf[Pair[K, V]](p.h.top(ctx, "Top", n, naturalOrder{}, largest))
 }
 
 // TakeOrdered is like Top, but returns the n smallest, smallest first.
-func (d dataset[T]) TakeOrdered(ctx context.Context, n int) ([]T, error) {
-	return top(ctx, d.h, "TakeOrdered", topSink[T]{n, naturalOrder[T]{}, 1}, keyTypeOf[T]().err)
+func (r RDD[T]) TakeOrdered(ctx context.Context, n int) ([]T, error) {
+	return sliceOf[T](r.h.top(ctx, "TakeOrdered", n, naturalOrder{}, smallest))
+}
+
+// TakeOrdered is [RDD.TakeOrdered] for pairs.
+func (p PairRDD[K, V]) TakeOrdered(ctx context.Context, n int) ([]Pair[K, V], error) {
+	return sliceOf[Pair[K, V]](p.h.top(ctx, "TakeOrdered", n, naturalOrder{}, smallest))
 }
 
 // TopFunc is like Top, with a comparison as in [slices.SortFunc].
-func (d dataset[T]) TopFunc(ctx context.Context, n int, cmp func(a, b T) int) ([]T, error) {
-	return top(ctx, d.h, "TopFunc", topSink[T]{n, rankFunc[T]{cmp}, -1}, checkFunctions(rankFunc[T]{cmp}))
+func (r RDD[T]) TopFunc(ctx context.Context, n int, cmp func(a, b T) int) ([]T, error) {
+	return sliceOf[T](r.h.top(ctx, "TopFunc", n, &rankFunc[T]{cmp}, largest))
+}
+
+// TopFunc is [RDD.TopFunc] for pairs.
+func (p PairRDD[K, V]) TopFunc(ctx context.Context, n int, cmp func(a, b Pair[K, V]) int) ([]Pair[K, V], error) {
+	return sliceOf[Pair[K, V]](p.h.top(ctx, "TopFunc", n, &rankFunc[Pair[K, V]]{cmp}, largest))
 }
 
 // Min returns the first of the smallest records in the natural order, or [ErrEmpty].
-func (d dataset[T]) Min(ctx context.Context) (T, error) {
-	return firstOf(top(ctx, d.h, "Min", topSink[T]{1, naturalOrder[T]{}, 1}, keyTypeOf[T]().err))
+func (r RDD[T]) Min(ctx context.Context) (T, error) {
+	return firstOf[T](r.h.top(ctx, "Min", 1, naturalOrder{}, smallest))
+}
+
+// Min is [RDD.Min] for pairs.
+func (p PairRDD[K, V]) Min(ctx context.Context) (Pair[K, V], error) {
+	return firstOf[Pair[K, V]](p.h.top(ctx, "Min", 1, naturalOrder{}, smallest))
 }
 
 // Max returns the first of the largest records in the natural order, in which NaN is largest, or [ErrEmpty].
-func (d dataset[T]) Max(ctx context.Context) (T, error) {
-	return firstOf(top(ctx, d.h, "Max", topSink[T]{1, naturalOrder[T]{}, -1}, keyTypeOf[T]().err))
+func (r RDD[T]) Max(ctx context.Context) (T, error) {
+	return firstOf[T](r.h.top(ctx, "Max", 1, naturalOrder{}, largest))
+}
+
+// Max is [RDD.Max] for pairs.
+func (p PairRDD[K, V]) Max(ctx context.Context) (Pair[K, V], error) {
+	return firstOf[Pair[K, V]](p.h.top(ctx, "Max", 1, naturalOrder{}, largest))
 }
 
 // TopByValue returns the n pairs with the largest values in the natural order, largest first, or all if there
 // are fewer. Of equal values the one with the smaller key comes first.
 func (p PairRDD[K, V]) TopByValue(ctx context.Context, n int) ([]Pair[K, V], error) {
-	return top(ctx, p.h, "TopByValue", topSink[Pair[K, V]]{n, rankByValue[K, V]{}, -1}, keyTypeOf[Pair[K, V]]().err)
+	return sliceOf[Pair[K, V]](p.h.top(ctx, "TopByValue", n, rankByValue{new(pairingOf[K, V])}, largest))
 }
 
-// ranking is the part of an [ordering] that a comparison alone can give.
-type ranking[T any] interface {
-	comparison() func(a, b T) int
-}
+type rankByValue pairs
 
-type rankFunc[T any] struct{ compare func(a, b T) int }
-
-func (r rankFunc[T]) comparison() func(a, b T) int {
-	return func(a, b T) int { return cmp.Compare(r.compare(a, b), 0) }
-}
-
-type rankByValue[K, V any] struct{}
-
-func (rankByValue[K, V]) comparison() func(a, b Pair[K, V]) int {
-	keys, _ := codec.OrderFor[K]()
-	values, _ := codec.OrderFor[V]()
-	return func(a, b Pair[K, V]) int {
-		if c := values.Compare(&a.Value, &b.Value); c != 0 {
+func (r rankByValue) comparison() func(a, b codec.Values) int {
+	key, value := pairs(r).fields()
+	return func(a, b codec.Values) int {
+		if c := value.Of(a).Compare(value.Of(b)); c != 0 {
 			return c
 		}
-		return keys.Compare(&b.Key, &a.Key)
+		return key.Of(b).Compare(key.Of(a))
 	}
 }
 
-func top[T any](ctx context.Context, h handle, action string, sink topSink[T], err error) (best []T, _ error) {
-	if err := checkCount(action, sink.n, err); err != nil {
-		return nil, err
+// extreme is the end of an order that an action wants, as the sign that puts it first.
+type extreme int
+
+const smallest, largest extreme = 1, -1
+
+func (h handle) top(ctx context.Context, action string, n int, rank ranking, first extreme) (_ codec.Values, err error) {
+	defer recoverMerge(&err)
+	switch rank.(type) {
+	case naturalOrder, rankByValue:
+		err = h.checkKey()
 	}
-	if best, err = decodeRecords[T](h.run(ctx, action, sink)); err == nil {
-		best, err = sink.merge(best)
+	if err := checkCount(action, n, err); err != nil {
+		return codec.Values{}, err
 	}
-	return best, err
+	sink := topSink{n, rank, first}
+	candidates, err := h.decodeRecords(h.run(ctx, action, sink))
+	if err != nil {
+		return codec.Values{}, err
+	}
+	return sink.best(candidates, rank.comparison()), nil
 }
 
 // checkCount returns the error of an action that is asked for n records, or has the error err already.
@@ -87,43 +112,37 @@ func checkCount(action string, n int, err error) error {
 	return nil
 }
 
-// topSink returns the first n records in the order of rank, which sign -1 reverses.
-type topSink[T any] struct {
-	n    int
-	rank ranking[T]
-	sign int
+// topSink returns the first n records.
+type topSink struct {
+	n     int
+	rank  ranking
+	first extreme
 }
 
-func (s topSink[T]) merge(candidates []T) (_ []T, err error) {
-	defer recoverMerge(&err)
-	return s.best(candidates, s.rank.comparison()), nil
-}
-
-func (s topSink[T]) best(candidates []T, compare func(a, b T) int) []T {
-	order := span(0, len(candidates))
-	slices.SortFunc(order, func(i, j int) int { return cmp.Or(s.sign*compare(candidates[i], candidates[j]), i-j) })
-	best := make([]T, min(s.n, len(order)))
-	for i := range best {
-		best[i] = candidates[order[i]]
+func (s topSink) best(candidates codec.Values, compare func(a, b codec.Values) int) codec.Values {
+	order := span(0, candidates.Len())
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(int(s.first)*compare(candidates.At(i), candidates.At(j)), i-j) })
+	best := candidates.Type().Make(min(s.n, len(order)))
+	for i := range best.Len() {
+		best.At(i).CopyFrom(candidates.At(order[i]))
 	}
 	return best
 }
 
-func (s topSink[T]) Drain(c *lineage.Call) []byte {
-	var candidates []T
-	compare, full := s.rank.comparison(), false // once full, the first n candidates are in order
-	lineage.Read(c, 0, func(v T) bool {
-		if s.n == 0 || full && s.sign*compare(v, candidates[s.n-1]) >= 0 {
+func (s topSink) Drain(c *lineage.Call) []byte {
+	candidates, compare := c.InputType(0).Make(0), s.rank.comparison()
+	var worst codec.Values // of the best n so far, once there are that many
+	c.ReadEach(0, func(v codec.Values) bool {
+		if s.n == 0 || worst.Len() > 0 && int(s.first)*compare(v, worst) >= 0 {
 			return true
 		}
-		if candidates = append(candidates, v); len(candidates)/2 >= s.n {
-			candidates, full = s.best(candidates, compare), true
+		n := candidates.Len()
+		candidates = candidates.Resize(n + 1)
+		if candidates.At(n).CopyFrom(v); (n+1)/2 >= s.n {
+			candidates = s.best(candidates, compare)
+			worst = candidates.At(s.n - 1)
 		}
 		return true
 	})
-	out := newRecordsResult[T](c)
-	for _, v := range s.best(candidates, compare) {
-		out.add(v)
-	}
-	return out.bytes()
+	return resultOf(c, s.best(candidates, compare))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/frame"
 	"github.com/hibana-go/hibana/internal/lineage"
 	"github.com/hibana-go/hibana/internal/task"
@@ -11,14 +12,14 @@ import (
 
 // Zip pairs the records of r and o by position. They must have as many partitions, and as many records in each.
 func (r RDD[T]) Zip[U any, J interface{ Joined[T, U] }](o RDD[U]) RDD[J] {
-	return RDD[J]{dataset[J]{r.h.zip("Zip", o.h, zipOp[T, U]{}, nil)}}
+	return newRDD[J](r.h.zip("Zip", o.h, new(zipOp[T, U]), nil))
 }
 
 // ZipPartitions calls f once for each partition of r with the same one of o, which must have as many.
 //
 // Options: [KeepPartitioner], which keeps that of r.
 func (r RDD[T]) ZipPartitions[U, W any](o RDD[U], f func(t *Task, a iter.Seq[T], b iter.Seq[U], emit func(W) bool) error, opts ...Option) RDD[W] {
-	return RDD[W]{dataset[W]{r.h.zip("ZipPartitions", o.h, zipPartitionsOp[T, U, W]{f}, opts)}}
+	return newRDD[W](r.h.zip("ZipPartitions", o.h, &zipPartitionsOp[T, U, W]{f}, opts))
 }
 
 func (h handle) zip(operation string, o handle, op any, opts options) handle {
@@ -39,14 +40,14 @@ type zipPartitionsOp[T, U, W any] struct {
 	f func(*Task, iter.Seq[T], iter.Seq[U], func(W) bool) error
 }
 
-func (o zipPartitionsOp[T, U, W]) Compute(c *lineage.Call, yield func(W) bool) bool {
+func (o *zipPartitionsOp[T, U, W]) Compute(c *lineage.Call, yield func(W) bool) bool {
 	out := &emitter[W]{call: c, yield: yield}
 	return out.returned(o.f(&Task{c}, inputOf[T](c, 0), inputOf[U](c, 1), out.emit))
 }
 
 type zipOp[T, U any] struct{}
 
-func (zipOp[T, U]) Compute(c *lineage.Call, yield func(Joined[T, U]) bool) bool {
+func (*zipOp[T, U]) Compute(c *lineage.Call, yield func(Joined[T, U]) bool) bool {
 	// A switch of coroutines costs as much as thirty records, so the right side comes in batches.
 	next, stop := iter.Pull(func(yield func([]U) bool) {
 		batch := make([]U, 0, 32)
@@ -90,14 +91,14 @@ func unequalZip(partition int) error {
 // partitions, the first action reads all but the last once more, to count them.
 func (r RDD[T]) ZipWithIndex() PairRDD[int64, T] {
 	n := new(numbering)
-	return PairRDD[int64, T]{dataset[Pair[int64, T]]{r.h.number("ZipWithIndex", numberOp[T]{n}, n, countSink[T]{})}}
+	return newPairRDD[int64, T](r.h.number("ZipWithIndex", &numberOp[T]{n}, n, countSink{}))
 }
 
 // ZipWithUniqueID returns record i of partition k under the id i*n+k, where n is the number of partitions.
 // The ids have gaps, but need no counting.
 func (r RDD[T]) ZipWithUniqueID() PairRDD[int64, T] {
 	n := new(numbering)
-	return PairRDD[int64, T]{dataset[Pair[int64, T]]{r.h.number("ZipWithUniqueID", numberOp[T]{n}, n, nil)}}
+	return newPairRDD[int64, T](r.h.number("ZipWithUniqueID", &numberOp[T]{n}, n, nil))
 }
 
 // numbering is filled in before any task runs.
@@ -129,7 +130,7 @@ func (h handle) number(operation string, op any, n *numbering, count lineage.Sin
 
 type numberOp[T any] struct{ *numbering }
 
-func (o numberOp[T]) Compute(c *lineage.Call, yield func(Pair[int64, T]) bool) bool {
+func (o *numberOp[T]) Compute(c *lineage.Call, yield func(Pair[int64, T]) bool) bool {
 	id := int64(c.Partition)
 	if o.starts != nil {
 		id = o.starts[c.Partition]
@@ -143,7 +144,7 @@ func (o numberOp[T]) Compute(c *lineage.Call, yield func(Pair[int64, T]) bool) b
 // Cartesian returns every combination of a record of r and one of o: none if either is empty.
 // It has a partition for each combination of theirs.
 func (r RDD[T]) Cartesian[U any, J interface{ Joined[T, U] }](o RDD[U]) RDD[J] {
-	return RDD[J]{dataset[J]{r.h.cartesian(o.h, func(width int) any { return cartesianOp[T, U]{width} })}}
+	return newRDD[J](r.h.cartesian(o.h, func(width int) any { return &cartesianOp[T, U]{width} }))
 }
 
 func (h handle) cartesian(o handle, op func(width int) any) handle {
@@ -160,26 +161,37 @@ func (h handle) cartesian(o handle, op func(width int) any) handle {
 // cartesianOp has as many partitions on its right side as width.
 type cartesianOp[T, U any] struct{ width int }
 
-func (o cartesianOp[T, U]) Compute(c *lineage.Call, yield func(Joined[T, U]) bool) bool {
+func (o *cartesianOp[T, U]) Compute(c *lineage.Call, yield func(Joined[T, U]) bool) bool {
 	right := c.NewSpool()
 	defer right.Reset()
-	encodePartition[U](c, 1, c.Partition%o.width, right.Add)
+	encodePartition(c, 1, c.Partition%o.width, right.Add)
 	c.Must(right.Finish())
 	var left T
-	each := func(u U) bool { return yield(Joined[T, U]{left, u}) }
-	return lineage.ReadPartition(c, 0, c.Partition/o.width, func(t T) bool {
-		left = t
-		complete, err := frame.Decode(right.Frames(), c.Attempt, each)
-		c.Must(err)
-		return complete
+	rightType := c.InputType(1)
+	each := func(batch codec.Values) bool {
+		for _, u := range codec.Slice[U](batch) {
+			if c.Check(); !yield(Joined[T, U]{left, u}) {
+				return false
+			}
+		}
+		return true
+	}
+	return c.ReadPartition(0, c.Partition/o.width, func(batch codec.Values) bool {
+		for _, left = range codec.Slice[T](batch) {
+			complete, err := frame.Decode(right.Frames(), rightType, each)
+			if c.Must(err); !complete {
+				return false
+			}
+		}
+		return true
 	})
 }
 
 // encodePartition passes a partition of a narrow input to out, as frames.
-func encodePartition[T any](c *lineage.Call, input, partition int, out func(frame.Frame) error) {
-	encoder := frame.NewEncoder[T](out)
-	lineage.ReadPartition(c, input, partition, func(v T) bool {
-		c.Must(encoder.Add(v))
+func encodePartition(c *lineage.Call, input, partition int, out func(frame.Frame) error) {
+	encoder := frame.NewEncoder(out)
+	c.ReadPartition(input, partition, func(batch codec.Values) bool {
+		c.Must(encoder.Add(batch))
 		return true
 	})
 	c.Must(encoder.Flush())

@@ -28,7 +28,8 @@ func TestErrorsKeepTheirText(t *testing.T) {
 
 func TestInterfacesSurviveInOneProcess(t *testing.T) {
 	type point struct{ x int }
-	if got, err := codec.For[any]().Clone(point{1}); got != (point{1}) {
+	got := []any{point{1}}
+	if err := codec.ValuesOf(got).Detach(); err != nil || got[0] != (point{1}) {
 		t.Errorf("got %v, error %v", got, err)
 	}
 }

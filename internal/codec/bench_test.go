@@ -49,12 +49,12 @@ func benchmarkRecords[T any](b *testing.B, name string, record func(i int) T) {
 			}
 		}
 	})
-	perRecord(b, name+"/AppendAll", record, func(records []T) func() {
-		return func() { buf, _ = c.AppendAll(buf[:0], records) }
+	perRecord(b, name+"/AppendValues", record, func(records []T) func() {
+		return func() { buf, _ = ValuesOf(records).Append(buf[:0]) }
 	})
 	decoding := func(decode func(src []byte, records []T)) func([]T) func() {
 		return func(records []T) func() {
-			data, _ := c.AppendAll(nil, records)
+			data, _ := ValuesOf(records).Append(nil)
 			return func() { decode(data, records) }
 		}
 	}
@@ -63,7 +63,7 @@ func benchmarkRecords[T any](b *testing.B, name string, record func(i int) T) {
 			src, _ = c.Decode(src, &records[i])
 		}
 	}))
-	perRecord(b, name+"/ShareAll", record, decoding(func(src []byte, records []T) { _, _ = c.ShareAll(src, records) }))
+	perRecord(b, name+"/Share", record, decoding(func(src []byte, records []T) { _, _ = ValuesOf(records).Share(src) }))
 }
 
 func word(i int) string { return fmt.Sprint("word", i*i*i) }
@@ -83,20 +83,17 @@ func BenchmarkRecords(b *testing.B) {
 }
 
 func benchmarkKeys[K any](b *testing.B, name string, key func(i int) K) {
-	k, err := KeyFor[K]()
-	if err != nil {
-		b.Fatal(err)
-	}
 	var batch KeyBatch
-	perRecord(b, name+"/Views", key, func(keys []K) func() { return func() { k.Views(keys, &batch) } })
-	perRecord(b, name+"/DecodeAll", key, func(keys []K) func() {
-		views, decoded := k.Views(keys, &batch), make([]K, len(keys))
-		return func() { k.DecodeAll(views, decoded) }
+	perRecord(b, name+"/Keys", key, func(keys []K) func() { return func() { ValuesOf(keys).Keys(&batch) } })
+	perRecord(b, name+"/DecodeKeys", key, func(keys []K) func() {
+		encoded, decoded := ValuesOf(keys).Keys(&batch), ValuesOf(make([]K, len(keys)))
+		return func() { decoded.DecodeKeys(encoded) }
 	})
 	perRecord(b, name+"/Compare", key, func(keys []K) func() {
+		values := ValuesOf(keys)
 		return func() {
 			for i := range keys {
-				k.Compare(&keys[i], &keys[i/2])
+				values.At(i).Compare(values.At(i / 2))
 			}
 		}
 	})

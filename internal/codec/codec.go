@@ -1,7 +1,7 @@
 // Package codec turns records and keys into bytes.
 //
-// A type is compiled once into a short list of operations over field offsets; the generic types
-// here are a thin skin over that. Encodings are deterministic, and are read only by the binary
+// A type is compiled once into a short list of operations over field offsets. [Values] runs them for
+// any type, and [Codec] is a thin generic skin. Encodings are deterministic, and are read only by the binary
 // that wrote them, so numbers keep the machine's byte order.
 package codec
 
@@ -38,11 +38,6 @@ func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) {
 	return c.plan.appendRecords(dst, borrow(v), 1)
 }
 
-// AppendAll appends the same bytes as Append of each value.
-func (c *Codec[T]) AppendAll(dst []byte, vs []T) ([]byte, error) {
-	return c.plan.appendRecords(dst, borrow(unsafe.SliceData(vs)), len(vs))
-}
-
 // Decode overwrites *v with the first value in src and returns the bytes after it. The value shares
 // no memory with src or with what *v held.
 func (c *Codec[T]) Decode(src []byte, v *T) (rest []byte, err error) {
@@ -51,44 +46,6 @@ func (c *Codec[T]) Decode(src []byte, v *T) (rest []byte, err error) {
 		return src[size:], nil
 	}
 	return c.plan.decodeRecords(src, borrow(v), 1, false)
-}
-
-// DecodeAll decodes len(vs) values.
-func (c *Codec[T]) DecodeAll(src []byte, vs []T) (rest []byte, err error) {
-	return c.plan.decodeRecords(src, borrow(unsafe.SliceData(vs)), len(vs), false)
-}
-
-// ShareAll is like DecodeAll, but strings alias src, which must never change afterwards.
-func (c *Codec[T]) ShareAll(src []byte, vs []T) (rest []byte, err error) {
-	return c.plan.decodeRecords(src, borrow(unsafe.SliceData(vs)), len(vs), true)
-}
-
-// Width returns the size of every value's encoding, which may be 0, or -1 if it varies.
-func (c *Codec[T]) Width() int {
-	if c.plan.fixed {
-		return c.plan.minWidth
-	}
-	return -1
-}
-
-// PointerFree reports whether T holds no pointer, string, slice, map or interface.
-func (c *Codec[T]) PointerFree() bool { return c.plan.pointerFree }
-
-// Clone returns a deep copy of v. Strings are copied too, so the result pins nothing that v does.
-func (c *Codec[T]) Clone(v T) (T, error) {
-	if c.plan.pointerFree {
-		return v, nil
-	}
-	err := c.plan.detach(borrow(&v))
-	return v, err
-}
-
-// HeapSize estimates the bytes that *v points to, without those of *v itself.
-func (c *Codec[T]) HeapSize(v *T) int64 {
-	if c.plan.pointerFree {
-		return 0
-	}
-	return c.plan.heapSize(borrow(v))
 }
 
 func (pl *plan) appendRecords(dst []byte, p unsafe.Pointer, n int) ([]byte, error) {

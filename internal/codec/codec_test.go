@@ -30,6 +30,14 @@ type square struct{ side int }
 func (s square) area() int { return s.side * s.side }
 func (n *node) area() int  { return n.value }
 
+func typeOf[T any]() *Type { return TypeOf(reflect.TypeFor[T]()) }
+
+func cloneOf[T any](v T) (T, error) {
+	one := []T{v}
+	err := ValuesOf(one).Detach()
+	return one[0], err
+}
+
 // roundTrip checks every way of copying v, and returns one copy.
 func roundTrip[T any](t rapid.TB, v T) T {
 	t.Helper()
@@ -42,18 +50,18 @@ func roundTrip[T any](t rapid.TB, v T) T {
 	if rest, err := c.Decode(append(bytes.Clone(data), 7), &got); err != nil || !bytes.Equal(rest, []byte{7}) {
 		t.Fatalf("Decode left %v, error %v", rest, err)
 	}
-	if w := c.Width(); w >= 0 && w != len(data) {
+	if w := typeOf[T]().Width(); w >= 0 && w != len(data) {
 		t.Fatalf("Width is %d but the encoding has %d bytes", w, len(data))
 	}
-	clone, err := c.Clone(v)
+	clone, err := cloneOf(v)
 	if err != nil {
 		t.Fatal(err)
 	}
 	shared := make([]T, 1)
-	if _, err := c.ShareAll(data, shared); err != nil {
+	if _, err := ValuesOf(shared).Share(data); err != nil {
 		t.Fatal(err)
 	}
-	again, err := c.AppendAll(nil, []T{got, clone, shared[0]})
+	again, err := ValuesOf([]T{got, clone, shared[0]}).Append(nil)
 	if err != nil || !bytes.Equal(again, bytes.Repeat(data, 3)) {
 		t.Fatalf("copies of %v encode differently (error %v)", v, err)
 	}
@@ -166,7 +174,7 @@ func TestEncodingIsDeterministic(t *testing.T) {
 	for i := range dirty.c {
 		dirty.c[i].d, dirty.c[i].e = 0, false
 	}
-	if a, b := encoded(t, &clean), encoded(t, &dirty); !bytes.Equal(a, b) || For[padded]().Width() != 19 {
+	if a, b := encoded(t, &clean), encoded(t, &dirty); !bytes.Equal(a, b) || typeOf[padded]().Width() != 19 {
 		t.Errorf("padding leaks: %x and %x", a, b)
 	}
 
@@ -203,7 +211,7 @@ func TestDecodeOwnsAndOverwrites(t *testing.T) {
 	old := record{b: []byte("xyz"), m: map[int]int{2: 2}, p: new(2), unset: []int{1}, f: func() {}}
 	got, shared := old, make([]record, 1)
 	_, err := For[record]().Decode(data, &got)
-	if _, shareErr := For[record]().ShareAll(data, shared); err != nil || shareErr != nil {
+	if _, shareErr := ValuesOf(shared).Share(data); err != nil || shareErr != nil {
 		t.Fatal(err, shareErr)
 	}
 	clear(data)
@@ -214,7 +222,7 @@ func TestDecodeOwnsAndOverwrites(t *testing.T) {
 		t.Errorf("the old value was reused: %+v", old)
 	}
 	if shared[0].s != "\x00\x00\x00\x00" || string(shared[0].b) != "abc" {
-		t.Errorf("ShareAll must alias strings and nothing else: %+v", shared[0])
+		t.Errorf("Share must alias strings and nothing else: %+v", shared[0])
 	}
 }
 
@@ -224,8 +232,8 @@ func TestCloneSharesNothing(t *testing.T) {
 		b []byte
 	}
 	line := []byte("key rest")
-	flat, err := For[shallow]().Clone(shallow{View(line[:3]), line[4:]})
-	deep, deepErr := For[map[string][]shallow]().Clone(map[string][]shallow{View(line[:3]): {{View(line[:1]), line[4:]}}})
+	flat, err := cloneOf(shallow{View(line[:3]), line[4:]})
+	deep, deepErr := cloneOf(map[string][]shallow{View(line[:3]): {{View(line[:1]), line[4:]}}})
 	clear(line)
 	if err != nil || flat.s != "key" || string(flat.b) != "rest" {
 		t.Errorf("got %q, error %v", flat, err)

@@ -18,22 +18,23 @@ import (
 // ordersAs checks every form of K's encoding against a plain comparison.
 func ordersAs[K any](t *testing.T, exact bool, values *rapid.Generator[K], compare func(a, b K) int) {
 	t.Run(reflect.TypeFor[K]().String(), func(t *testing.T) {
-		k, err := OrderFor[K]()
-		if err != nil || k.Exact() != exact {
-			t.Fatalf("error %v, or Exact is not %v", err, exact)
+		k := TypeOf(reflect.TypeFor[K]())
+		if err := k.CheckKey(); err != nil || k.ExactKey() != exact {
+			t.Fatalf("error %v, or ExactKey is not %v", err, exact)
 		}
 		var batch KeyBatch
 		seeded(t, func(t *rapid.T) {
 			keys := rapid.SliceOfN(values, 0, 12).Draw(t, "keys")
-			views := k.Views(keys, &batch)
+			all := ValuesOf(keys)
+			views := all.Keys(&batch)
 			for i := range keys {
-				if string(k.Append(nil, &keys[i])) != views[i] {
+				if string(all.At(i).AppendKey(nil)) != views[i] {
 					t.Fatalf("the view of %v is not its encoding", keys[i])
 				}
 				for j := range keys {
 					want := compare(keys[i], keys[j])
-					a, b := k.AppendDelimited(nil, &keys[i]), k.AppendDelimited(nil, &keys[j])
-					got := [3]int{k.Compare(&keys[i], &keys[j]), strings.Compare(views[i], views[j]), bytes.Compare(a, b)}
+					a, b := appendKey(nil, k.key.ops, all.At(i).data, 0), appendKey(nil, k.key.ops, all.At(j).data, 0) // as fields of a larger key
+					got := [3]int{all.At(i).Compare(all.At(j)), strings.Compare(views[i], views[j]), bytes.Compare(a, b)}
 					if got != [3]int{want, want, want} || want != 0 && bytes.HasPrefix(a, b) {
 						t.Fatalf("%v and %v compare as %v, want %d; delimited %x and %x", keys[i], keys[j], got, want, a, b)
 					}
@@ -41,7 +42,7 @@ func ordersAs[K any](t *testing.T, exact bool, values *rapid.Generator[K], compa
 			}
 			if exact {
 				decoded := make([]K, len(keys))
-				if k.DecodeAll(views, decoded); !reflect.DeepEqual(decoded, keys) {
+				if ValuesOf(decoded).DecodeKeys(views); !reflect.DeepEqual(decoded, keys) {
 					t.Fatalf("decoded %v", decoded)
 				}
 			}
@@ -107,27 +108,25 @@ func TestKeyBytes(t *testing.T) {
 		n    int16
 		a, b string
 	}
-	k, err := KeyFor[key]()
-	if got := k.Append(nil, &key{258, "x\x00", "y\x00"}); err != nil || string(got) != "\x81\x02x\x00\xff\x00\x01y\x00" {
-		t.Errorf("got %q, error %v", got, err)
+	if got := ValuesOf([]key{{258, "x\x00", "y\x00"}}).AppendKey(nil); string(got) != "\x81\x02x\x00\xff\x00\x01y\x00" {
+		t.Errorf("got %q", got)
 	}
 	words := []string{"a"}
-	if k, _ := KeyFor[string](); &k.Views(words, new(KeyBatch))[0] != &words[0] {
+	if &ValuesOf(words).Keys(new(KeyBatch))[0] != &words[0] {
 		t.Error("string keys were copied")
 	}
 }
 
-func errorOf[K any](_ *Key[K], err error) error { return err }
+func keyError[K any]() error { return TypeOf(reflect.TypeFor[K]()).CheckKey() }
 
 func TestRefusedKeys(t *testing.T) {
 	type visit struct{ users [2]struct{ name *string } }
 	for want, err := range map[string]error{
-		"key.users[…].name (*string) is a pointer": errorOf(KeyFor[visit]()),
-		"it is an interface":                       errorOf(KeyFor[any]()),
-		"it is a slice":                            errorOf(KeyFor[[]int]()),
-		"key[…] (map[int]int) is a map":            errorOf(OrderFor[[]map[int]int]()),
-		"it is a chan":                             errorOf(KeyFor[chan int]()),
-		"it is a library type":                     errorOf(OrderFor[big.Int]()),
+		"key.users[…].name (*string) is a pointer": keyError[visit](),
+		"it is an interface":                       keyError[any](),
+		"key[…] (map[int]int) is a map":            keyError[[]map[int]int](),
+		"it is a chan":                             keyError[chan int](),
+		"it is a library type":                     keyError[big.Int](),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -137,8 +136,8 @@ func TestRefusedKeys(t *testing.T) {
 
 func TestRecursiveKeys(t *testing.T) {
 	type tree []tree
-	k, err := OrderFor[tree]()
-	if err != nil || k.Compare(&tree{{}, nil}, &tree{{{}}}) != -1 || k.Compare(&tree{nil}, &tree{{}}) != 0 {
+	trees := ValuesOf([]tree{{{}, nil}, {{{}}}, {nil}, {{}}})
+	if err := keyError[tree](); err != nil || trees.At(0).Compare(trees.At(1)) != -1 || trees.At(2).Compare(trees.At(3)) != 0 {
 		t.Fatal("trees compare wrongly, or error", err)
 	}
 	defer func() {
@@ -148,5 +147,5 @@ func TestRecursiveKeys(t *testing.T) {
 	}()
 	cycle := make(tree, 1)
 	cycle[0] = cycle
-	k.Append(nil, &cycle)
+	ValuesOf([]tree{cycle}).AppendKey(nil)
 }

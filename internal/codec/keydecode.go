@@ -10,7 +10,7 @@ import (
 func (pl *keyPlan) decodeAll(encoded []string, base unsafe.Pointer) {
 	switch {
 	case !pl.exact:
-		panic("codec: DecodeAll of keys that are not Exact")
+		panic("codec: DecodeKeys of keys that are not exact")
 	case pl.only(keyFinalString) && pl.size == int(unsafe.Sizeof("")):
 		copy(unsafe.Slice((*string)(base), len(encoded)), encoded)
 	case pl.only(keyInt64) && pl.size == 8:

@@ -43,14 +43,14 @@ type keyOp struct {
 }
 
 type keyCompiler struct {
-	keyRule
+	typ     reflect.Type
 	started map[reflect.Type]*keyPlan
 	inexact bool
 }
 
-func compileKey(rule keyRule) (*keyPlan, error) {
-	c := keyCompiler{keyRule: rule, started: map[reflect.Type]*keyPlan{}}
-	pl, err := c.compile(rule.typ, "")
+func compileKey(t reflect.Type) (*keyPlan, error) {
+	c := keyCompiler{typ: t, started: map[reflect.Type]*keyPlan{}}
+	pl, err := c.compile(t, "")
 	if err != nil {
 		return nil, err
 	}
@@ -102,9 +102,7 @@ func (c *keyCompiler) flatten(pl *keyPlan, t reflect.Type, offset int, path stri
 		}
 	case reflect.Slice:
 		o.kind, c.inexact = keySlice, true
-		if !c.slices {
-			return c.refuse(t, path, "a slice; use a string or an array")
-		} else if t.Elem().Kind() == reflect.Uint8 {
+		if t.Elem().Kind() == reflect.Uint8 {
 			o.kind = keyString
 		} else {
 			o.elem, err = c.compile(t.Elem(), path+"[…]")

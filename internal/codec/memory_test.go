@@ -20,7 +20,7 @@ func estimates[T any](t *testing.T, build func() T) {
 	before := live()
 	v := build()
 	actual := live() - before
-	if estimate := For[T]().HeapSize(&v); estimate < actual*6/10 || estimate > actual*15/10 {
+	if estimate := ValuesOf([]T{v}).HeapSize(); estimate < actual*6/10 || estimate > actual*15/10 {
 		t.Errorf("%T takes %d bytes but is estimated at %d", v, actual, estimate)
 	}
 }
@@ -57,27 +57,19 @@ func TestCommonShapesDoNotAllocate(t *testing.T) {
 		n   int32
 		at  time.Time
 	}
-	rows, numbers := For[row](), For[[2]int]()
-	key, err := KeyFor[row]()
-	if err != nil {
-		t.Fatal(err)
-	}
+	rows, numbers := ValuesOf([]row{{"key", 1, time.Unix(1, 0).UTC()}}), For[[2]int]()
 	buf, batch := make([]byte, 0, 1024), KeyBatch{}
 	if n := testing.AllocsPerRun(10, func() {
-		r, pair := [1]row{{"key", 1, time.Unix(1, 0).UTC()}}, [2]int{1, 2}
-		data, _ := rows.Append(buf, &r[0])
-		_, _ = rows.ShareAll(data, r[:])
-		data, _ = numbers.Append(buf, &pair)
+		rows.AppendKey(buf)
+		rows.Compare(rows)
+		rows.HeapSize()
+		rows.Keys(&batch)
+		data, _ := rows.Append(buf)
+		_, _ = rows.Share(data)
+		pair := [2]int{1, 2}
+		data, _ = numbers.Append(data[len(data):], &pair)
 		_, _ = numbers.Decode(data, &pair)
-		_, _ = numbers.Clone(pair)
-		key.Append(buf, &r[0])
-		key.Compare(&r[0], &r[0])
-		rows.HeapSize(&r[0])
 	}); n > 0 {
 		t.Errorf("%v allocations", n)
-	}
-	keys := make([]row, 10)
-	if n := testing.AllocsPerRun(10, func() { key.Views(keys, &batch) }); n > 0 {
-		t.Errorf("%v allocations in Views", n)
 	}
 }

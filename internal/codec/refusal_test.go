@@ -16,8 +16,8 @@ func refuses[T any](t *testing.T, v T, want string) {
 	if err == nil || !strings.Contains(err.Error(), want) || !task.IsPermanent(err) || string(dst) != "kept" {
 		t.Errorf("got %q and error %v, want a permanent error with %q", dst, err, want)
 	}
-	if _, err := For[T]().Clone(v); err == nil && !For[T]().PointerFree() {
-		t.Errorf("Clone accepted a %T", v)
+	if _, err := cloneOf(v); err == nil && !typeOf[T]().PointerFree() {
+		t.Errorf("Detach accepted a %T", v)
 	}
 }
 

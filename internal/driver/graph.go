@@ -21,6 +21,7 @@ type graph struct {
 // vertex is a copy of a node. It is the Tag of its own Dataset.
 type vertex struct {
 	scheduler.Dataset
+	records lineage.Records
 	op      any
 	inputs  []edge
 	splits  []lineage.Split
@@ -69,7 +70,7 @@ func snapshot(final *lineage.Node) *graph {
 
 func (v *vertex) copyFrom(n *lineage.Node, layout *lineage.Layout, marks lineage.Marks) {
 	v.Dataset = scheduler.Dataset{ID: n.ID, Partitions: layout.Partitions, Cached: marks.Storage.Level != 0, Tag: v}
-	v.op, v.splits, v.storage = layout.Op, layout.Splits, marks.Storage
+	v.records, v.op, v.splits, v.storage = n.Records, layout.Op, layout.Splits, marks.Storage
 	v.operation, v.site, v.notes, v.checkpointed = n.Operation, n.Site, layout.Notes, layout.Checkpointed
 	if v.name = marks.Name; v.name == "" {
 		v.name = layout.Name

@@ -36,7 +36,7 @@ func newStage(s *scheduler.Stage, j *job, limits memory.Limits) *stage {
 	vertices, index := final.narrowAncestry()
 	st, edges := &stage{plan: plan, vertices: vertices}, 0
 	for _, v := range vertices {
-		step := lineage.Step{RDD: v.ID, Op: v.op, Storage: v.storage}
+		step := lineage.Step{RDD: v.ID, Records: v.records, Op: v.op, Storage: v.storage}
 		for _, in := range v.inputs {
 			if in.shuffle != 0 {
 				step.Inputs, st.reads = append(step.Inputs, lineage.Input{Shuffle: in.shuffle}), append(st.reads, in.shuffle)

@@ -4,37 +4,36 @@ import (
 	"bytes"
 
 	"github.com/hibana-go/hibana/internal/codec"
-	"github.com/hibana-go/hibana/internal/task"
 )
 
 // Encoder turns values into frames.
-type Encoder[T any] struct {
-	codec *codec.Codec[T]
+type Encoder struct {
 	out   func(Frame) error
 	buf   []byte
 	count int
-	value T // the codec takes a pointer; this one is already on the heap
 }
 
 // NewEncoder returns an encoder that passes each frame to out, which may keep it.
-func NewEncoder[T any](out func(Frame) error) *Encoder[T] {
-	return &Encoder[T]{codec: codec.For[T](), out: out, buf: Begin(nil)}
-}
+func NewEncoder(out func(Frame) error) *Encoder { return &Encoder{out: out, buf: Begin(nil)} }
 
-// Add encodes a value.
-func (e *Encoder[T]) Add(v T) (err error) {
-	e.value = v
-	if e.buf, err = e.codec.Append(e.buf, &e.value); err != nil {
-		return err
+// Add encodes values.
+func (e *Encoder) Add(values codec.Values) (err error) {
+	for at, n := 0, 1; at < values.Len() && err == nil; at += n {
+		if width := values.Type().Width(); width >= 0 {
+			n = min(values.Len()-at, MaxRecords-e.count, (TargetSize-len(e.buf))/max(width, 1)+1)
+		}
+		if e.buf, err = values.Sub(at, at+n).Append(e.buf); err != nil {
+			return err
+		}
+		if e.count += n; len(e.buf) >= TargetSize || e.count == MaxRecords {
+			err = e.Flush()
+		}
 	}
-	if e.count++; len(e.buf) >= TargetSize || e.count == MaxRecords {
-		return e.Flush()
-	}
-	return nil
+	return err
 }
 
 // Flush passes on the values that are not yet in a frame.
-func (e *Encoder[T]) Flush() error {
+func (e *Encoder) Flush() error {
 	if e.count == 0 {
 		return nil
 	}
@@ -43,29 +42,22 @@ func (e *Encoder[T]) Flush() error {
 	return e.out(f)
 }
 
-// Decode calls yield with each value in frames, and reports whether it reached the end.
+// Decode lends yield the values in frames, a few at a time, and reports whether it reached the end.
 // Strings in the values point into the frames.
-func Decode[T any](frames Stream, a *task.Attempt, yield func(T) bool) (bool, error) {
-	c := codec.For[T]()
-	var batch []T
+func Decode(frames Stream, t *codec.Type, yield func(codec.Values) bool) (bool, error) {
+	batch := t.Make(0)
 	for f, err := range frames {
 		if err != nil {
 			return false, err
 		}
 		records := f.Records()
-		for left := f.Count(); left > 0; left -= len(batch) {
-			n := min(left, 128)
-			if cap(batch) < n {
-				batch = make([]T, n)
-			}
-			batch = batch[:n]
-			if records, err = c.ShareAll(records, batch); err != nil {
+		for left := f.Count(); left > 0; left -= batch.Len() {
+			batch = batch.Resize(min(left, 128))
+			if records, err = batch.Share(records); err != nil {
 				return false, err
 			}
-			for i := range batch {
-				if a.Check(); !yield(batch[i]) {
-					return false, nil
-				}
+			if !yield(batch) {
+				return false, nil
 			}
 		}
 	}

@@ -30,21 +30,6 @@ type tally struct {
 	Tally
 }
 
-// Read passes the same partition of a narrow input to yield, and reports whether it reached the end.
-func Read[T any](c *Call, input int, yield func(T) bool) bool {
-	return ReadPartition(c, input, c.Partition, yield)
-}
-
-// ReadPartition is like [Read] for any partition. It takes that from the cache, or else computes it.
-func ReadPartition[T any](c *Call, input, partition int, yield func(T) bool) bool {
-	parent := &Call{Run: c.Run, Partition: partition, step: c.input(input).Step}
-	step := &c.Plan.Steps[parent.step]
-	if step.Storage.Level != 0 {
-		return readPersisted(parent, step.Op.(Op[T]), yield)
-	}
-	return parent.finish(step.Op.(Op[T]).Compute(parent, yield))
-}
-
 func (c *Call) input(i int) Input { return c.Plan.Steps[c.step].Inputs[i] }
 
 func (c *Call) block() task.BlockID {
@@ -65,14 +50,14 @@ func (c *Call) Fetch(input int) frame.Stream {
 		c.Fail(&task.FetchError{Shuffle: id, Err: errors.New("the shuffle has no output")})
 	}
 	frames := c.Remote.Shuffle(c.Context(), id, c.Spec.Shuffles[at].Outputs, c.Partition)
-	return Metered(frames, &c.Metrics.ShuffleRead)
+	return c.Metered(frames, &c.Metrics.ShuffleRead)
 }
 
-// Metered adds to a volume the frames that are read.
-func Metered(frames frame.Stream, v *task.Volume) frame.Stream {
+// Metered adds to a volume the frames that are read, and unwinds a killed attempt between them.
+func (c *Call) Metered(frames frame.Stream, v *task.Volume) frame.Stream {
 	return func(yield func(frame.Frame, error) bool) {
 		frames(func(f frame.Frame, err error) bool {
-			if err == nil {
+			if c.Check(); err == nil {
 				v.Bytes += int64(len(f))
 				v.Records += int64(f.Count())
 			}

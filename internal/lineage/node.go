@@ -19,6 +19,8 @@ type Node struct {
 	// Operation is the method that built it.
 	Operation string
 	Site      *Site
+	// Records is set before the node is shared.
+	Records Records
 
 	// gate admits one goroutine at a time to work that may be slow, and that waiters may give up on.
 	gate chan struct{}
@@ -36,7 +38,7 @@ type Resolver func(ctx context.Context, parents []*Layout) (Layout, error)
 // Layout is what defines an RDD. It does not change; a checkpoint replaces it.
 type Layout struct {
 	Partitions int
-	// Op is an [Op] of the RDD's record type.
+	// Op is an [Op] of the RDD's record type, or an [UntypedOp].
 	Op          any
 	Deps        []Dep
 	Partitioner *shuffle.Partitioner

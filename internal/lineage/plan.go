@@ -7,18 +7,6 @@ import (
 	"github.com/hibana-go/hibana/internal/task"
 )
 
-// Op computes a partition of an RDD whose records have type T. Implementations are structs of
-// users' functions and plain data, never closures of generic code, so that they can be shipped.
-type Op[T any] interface {
-	// Compute passes the records to yield until that returns false, and reports whether it reached the end.
-	Compute(c *Call, yield func(T) bool) bool
-}
-
-// Sink consumes a partition of its one input. It writes a shuffle, or returns an action's encoded result.
-type Sink interface {
-	Drain(c *Call) []byte
-}
-
 // Plan is the code of one stage: its graph as far as shuffles and checkpoints. It travels once to each executor.
 type Plan struct {
 	// Steps[0] holds the [Sink].
@@ -32,6 +20,7 @@ type Plan struct {
 // Step is one RDD of a plan.
 type Step struct {
 	RDD     task.RDDID
+	Records Records
 	Op      any
 	Inputs  []Input
 	Storage block.Storage

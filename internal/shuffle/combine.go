@@ -1,161 +1,191 @@
 package shuffle
 
 import (
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/memory"
 )
 
-// Combiner folds the values of a key into an accumulator.
-type Combiner[V, A any] struct {
-	// Create returns an accumulator that the other two may change.
-	Create func(V) A
-	Add    func(A, V) A
-	Merge  func(A, A) A
+// A Fold adds each value to the accumulator that ids gives it. Ids from known on are new: they first come
+// in order, and the fold then creates their accumulators.
+type Fold func(accumulators codec.Values, known int, ids []int32, values codec.Values)
+
+// FoldOf returns the fold of two functions. create returns an accumulator that add may change.
+//
+//go:noinline
+func FoldOf[V, A any](create func(V) A, add func(A, V) A) Fold {
+	return func(all codec.Values, known int, ids []int32, batch codec.Values) {
+		accumulators, values := codec.Slice[A](all)[:known], codec.Slice[V](batch)[:len(ids)]
+		for i, id := range ids {
+			if uint(id) < uint(len(accumulators)) {
+				accumulators[id] = add(accumulators[id], values[i])
+			} else {
+				accumulators = append(accumulators, create(values[i]))
+			}
+		}
+	}
 }
 
-// Precombine passes on the accumulators of in, a key's in order. It starts afresh whenever its table
-// is full, so a key may come more than once.
-func Precombine[K, V, A any](w *Workspace, c Combiner[V, A], in Stream[K, V], out func(*Records[K, A]) bool) {
+// Precombine passes on the accumulators of in, which have the format out, a key's in order. It starts afresh
+// whenever its table is full, so a key may come more than once.
+func (out *Format) Precombine(add Fold, in Stream, yield func(*Records) bool) {
 	// If a table this large has met almost no key twice, it is skipped for a while.
 	const trialKeys, skippedRecords = 1 << 17, 1 << 21
-	f := newFolder[K](w, c)
+	f := out.newFolder(add)
 	defer f.close()
-	var single Records[K, A]
-	skipping := 0
-	in(func(r *Records[K, V]) bool {
+	single, skipping := Records{Values: out.value.Make(0)}, 0
+	in(func(r *Records) bool {
 		if skipping > 0 {
-			skipping -= len(r.Values)
-			single.Keys, single.Encoded, single.Values = r.Keys, r.Encoded, single.Values[:0]
-			for _, v := range r.Values {
-				single.Values = append(single.Values, c.Create(v))
-			}
-			return out(&single)
+			skipping -= r.Len()
+			single.Keys, single.Encoded, single.Values = r.Keys, r.Encoded, single.Values.Resize(r.Len())
+			add(single.Values, 0, allNew[:r.Len()], r.Values)
+			return yield(&single)
 		}
 		full := f.add(r)
-		if keys := len(f.accumulators); keys > trialKeys && f.records < keys+keys/32 {
+		if keys := f.table.len(); keys > trialKeys && f.records < keys+keys/32 {
 			skipping = skippedRecords
 		}
-		return !full && skipping == 0 || f.drain(out)
+		return !full && skipping == 0 || f.drain(yield)
 	})
-	f.drain(out)
+	f.drain(yield)
 }
 
-// Combine passes on one accumulator for each key of in. A full table is sorted and spilled.
-func Combine[K, V, A any](w *Workspace, c Combiner[V, A], in Stream[K, V], out func(*Records[K, A]) bool) bool {
-	f := newFolder[K](w, c)
+var allNew = func() (ids [batchSize]int32) {
+	for i := range ids {
+		ids[i] = int32(i)
+	}
+	return ids
+}()
+
+// Combine passes on one accumulator for each key of in. They have the format out, and merge folds them into
+// each other. A full table is sorted and spilled.
+func (out *Format) Combine(add, merge Fold, in Stream, yield func(*Records) bool) bool {
+	f := out.newFolder(add)
 	defer f.close()
 	var runs *Sorter
 	defer func() { runs.Close() }()
 	spill := func() {
 		if runs == nil {
-			runs = w.NewSorter(Order{})
+			runs = out.work.NewSorter(Order{})
 		}
-		f.drain(func(r *Records[K, A]) bool { return runs.AddBatch(f.format.Encode(r)) })
+		f.drain(func(r *Records) bool { return runs.AddBatch(out.Encode(r)) })
 		runs.spill()
 	}
-	in(func(r *Records[K, V]) bool {
+	in(func(r *Records) bool {
 		if f.add(r) {
 			spill()
 		}
 		return true
 	})
 	if runs == nil {
-		return f.drain(out)
+		return f.drain(yield)
 	}
 	spill()
-	f.format.Own = true
-	return mergeAdjacent(f.format.Decoded(runs.Sorted), c.Merge, out)
-}
-
-func mergeAdjacent[K, A any](sorted Stream[K, A], merge func(A, A) A, out func(*Records[K, A]) bool) bool {
-	var m Records[K, A] // its last record is held back, since the next batch may continue it
-	return sorted(func(r *Records[K, A]) bool {
-		for i, key := range r.Encoded {
-			if last := len(m.Keys) - 1; last >= 0 && m.Encoded[last] == key {
-				m.Values[last] = merge(m.Values[last], r.Values[i])
-			} else {
-				m.Keys, m.Values, m.Encoded = append(m.Keys, r.Keys[i]), append(m.Values, r.Values[i]), append(m.Encoded, key)
-			}
-		}
-		last := len(m.Keys) - 1
-		going := out(&Records[K, A]{m.Keys[:last], m.Values[:last], m.Encoded[:last]})
-		m.Keys[0], m.Values[0], m.Encoded[0] = m.Keys[last], m.Values[last], m.Encoded[last]
-		m.Keys, m.Values, m.Encoded = m.Keys[:1], m.Values[:1], m.Encoded[:1]
-		return going
-	}) && out(&m)
+	f.fold, f.accumulators, out.Own = merge, out.value.Make(0), true
+	f.account.Release()
+	return f.mergeSorted(out.Decoded(runs.Sorted), yield)
 }
 
 // folder holds an accumulator for each key of a table.
-type folder[K, V, A any] struct {
-	Combiner[V, A]
-	format       *Format[K, A]
+type folder struct {
+	*Format
+	fold         Fold
 	table        *table
-	accumulators []A
-	originals    []K // if keys cannot be rebuilt from the table
+	accumulators codec.Values
+	originals    codec.Values // if keys cannot be rebuilt from the table
+	drained      Records
 	account      memory.Account
 	records      int
 	heap         heapEstimate
 }
 
-func newFolder[K, V, A any](w *Workspace, c Combiner[V, A]) *folder[K, V, A] {
-	return &folder[K, V, A]{Combiner: c, format: NewFormat[K, A](w), table: newTable(), account: w.Budget.Account(0)}
+func (f *Format) newFolder(fold Fold) *folder {
+	return &folder{
+		Format: f, fold: fold, table: newTable(), account: f.work.Budget.Account(0),
+		accumulators: f.value.Make(0), originals: f.key.Make(0), drained: Records{Keys: f.key.Make(0)},
+	}
 }
 
-func (f *folder[K, V, A]) close() {
+func (f *folder) close() {
 	f.table.release()
 	f.account.Release()
 }
 
 // add folds a batch in, and reports whether the folder is full.
-func (f *folder[K, V, A]) add(r *Records[K, V]) bool {
+func (f *folder) add(r *Records) bool {
+	known := f.table.len()
 	ids := f.table.find(r.Encoded, true)
-	accumulators, add, values := reserve(f.accumulators, len(ids)), f.Add, r.Values[:len(ids)]
-	for i, id := range ids {
-		if uint(id) < uint(len(accumulators)) {
-			accumulators[id] = add(accumulators[id], values[i])
-			continue
-		}
-		accumulators = append(accumulators, f.Create(values[i]))
-		if f.format.original != nil {
-			key, err := f.format.original.Clone(r.Keys[i])
-			f.format.work.Must(err)
-			f.originals = append(f.originals, key)
-		}
-	}
-	f.accumulators = accumulators
+	keys := f.table.len()
+	f.accumulators = f.accumulators.Resize(keys)
+	f.fold(f.accumulators, known, ids, r.Values)
 	f.records += len(ids)
 
-	size := f.table.size() + int64(len(accumulators)*f.format.width)
-	if f.format.original != nil {
+	size := f.table.size() + int64(keys*f.value.Size())
+	if !f.exact {
+		f.keepOriginals(r.Keys, known, ids)
 		size += 2 * f.table.size() // the originals are about as large as their encodings
 	}
-	if !f.format.value.PointerFree() {
-		size += f.heap.update(f.records, len(accumulators), ids, f.heapSize)
+	if !f.value.PointerFree() {
+		size += f.heap.update(f.records, f.accumulators, ids)
 	}
 	f.account.Grow(size)
-	return size > f.format.work.Limits.Buffer/2 // the other half sorts it
+	return size > f.work.Limits.Buffer/2 // the other half sorts it
 }
 
-func (f *folder[K, V, A]) heapSize(id int) int64 { return f.format.value.HeapSize(&f.accumulators[id]) }
+func (f *folder) keepOriginals(keys codec.Values, known int, ids []int32) {
+	f.originals = f.originals.Resize(f.table.len())
+	for i, id := range ids {
+		if int(id) == known {
+			original := f.originals.At(known)
+			original.CopyFrom(keys.At(i))
+			f.work.Must(original.Detach())
+			known++
+		}
+	}
+}
 
 // drain passes on the accumulators in the order their keys were met, and empties the folder.
-func (f *folder[K, V, A]) drain(out func(*Records[K, A]) bool) bool {
-	var r Records[K, A]
-	for start, end := 0, 0; start < len(f.accumulators); start = end {
-		f.format.work.Check()
+func (f *folder) drain(yield func(*Records) bool) bool {
+	r := &f.drained
+	for start, end := 0, 0; start < f.table.len(); start = end {
+		f.work.Check()
 		r.Encoded = f.table.keys(r.Encoded, start)
-		end = start + len(r.Encoded)
-		if r.Values = f.accumulators[start:end]; f.format.original != nil {
-			r.Keys = f.originals[start:end]
+		end = start + r.Len()
+		if r.Values = f.accumulators.Sub(start, end); f.exact {
+			r.Keys = r.Keys.Resize(r.Len())
+			r.Keys.DecodeKeys(r.Encoded)
 		} else {
-			r.Keys = reserve(r.Keys[:0], len(r.Encoded))[:len(r.Encoded)]
-			f.format.key.DecodeAll(r.Encoded, r.Keys)
+			r.Keys = f.originals.Sub(start, end)
 		}
-		if !out(&r) {
+		if !yield(r) {
 			return false
 		}
 	}
-	clear(f.accumulators)
-	f.accumulators, f.originals, f.records, f.heap = f.accumulators[:0], nil, 0, heapEstimate{}
+	if !f.value.PointerFree() {
+		f.accumulators.Clear()
+	}
+	f.accumulators, f.originals, f.records, f.heap = f.accumulators.Sub(0, 0), f.key.Make(0), 0, heapEstimate{}
 	f.table.reset()
 	return true
+}
+
+// mergeSorted folds records whose equal keys are neighbours, holding about a batch.
+func (f *folder) mergeSorted(sorted Stream, yield func(*Records) bool) bool {
+	var last string
+	return sorted(func(r *Records) bool {
+		continued := 0
+		for continued < r.Len() && r.Encoded[continued] == last {
+			continued++
+		}
+		if continued > 0 {
+			f.add(r.sub(0, continued))
+		}
+		if continued == r.Len() {
+			return true
+		}
+		if last = r.Encoded[r.Len()-1]; !f.drain(yield) {
+			return false
+		}
+		f.add(r.sub(continued, r.Len()))
+		return true
+	}) && f.drain(yield)
 }

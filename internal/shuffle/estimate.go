@@ -1,5 +1,7 @@
 package shuffle
 
+import "github.com/hibana-go/hibana/internal/codec"
+
 // heapEstimate follows the memory that accumulators point to. It measures a sample whenever the
 // records have grown by an eighth, and extrapolates in between.
 type heapEstimate struct {
@@ -9,22 +11,22 @@ type heapEstimate struct {
 }
 
 // update returns the estimate after a number of records. recent are the accumulators last added to.
-func (e *heapEstimate) update(records, accumulators int, recent []int32, sizeOf func(id int) int64) int64 {
+func (e *heapEstimate) update(records int, accumulators codec.Values, recent []int32) int64 {
 	if records <= e.records+e.records/8 {
 		return e.size + int64(e.perRecord*float64(records-e.records))
 	}
 	const samples = 256
-	stride := accumulators/samples + 1
+	stride := accumulators.Len()/samples + 1
 	var sampled int64
-	for id := 0; id < accumulators; id += stride {
-		sampled += sizeOf(id)
+	for id := 0; id < accumulators.Len(); id += stride {
+		sampled += accumulators.At(id).HeapSize()
 	}
 	size := sampled * int64(stride)
 	// An even sample misses a hot key, but a few recent records do not.
 	var hottest int64
 	for _, id := range recent[:min(len(recent), 8)] {
 		if int(id)%stride != 0 {
-			hottest = max(hottest, sizeOf(int(id)))
+			hottest = max(hottest, accumulators.At(int(id)).HeapSize())
 		}
 	}
 	size += hottest

@@ -2,10 +2,10 @@ package shuffle
 
 import "github.com/hibana-go/hibana/internal/frame"
 
-// Joiner matches left records with the right side's groups. If the right side fits in memory, left
+// joiner matches left records with the right side's groups. If the right side fits in memory, left
 // batches stream past it through Probe. If not, both are sorted, and Merge spools each right group,
 // so that one key may be larger than memory on either side.
-type Joiner struct {
+type joiner struct {
 	*Grouper
 	matched []bool // by key; nil unless unmatched right groups are wanted
 	chunks  [batchSize]Chunk
@@ -13,11 +13,10 @@ type Joiner struct {
 
 const rightSide, leftSide = 0, 1
 
-// NewJoiner returns an empty joiner. The caller closes it.
-func (w *Workspace) NewJoiner() *Joiner { return &Joiner{Grouper: w.NewGrouper(1)} }
+func (w *Workspace) newJoiner() *joiner { return &joiner{Grouper: w.NewGrouper(1)} }
 
 // Build reads the right side, and reports whether it fits in memory.
-func (j *Joiner) Build(right Input, trackMatches bool) bool {
+func (j *joiner) Build(right Input, trackMatches bool) bool {
 	if j.Add(rightSide, right); j.overflow != nil {
 		return false
 	}
@@ -29,7 +28,7 @@ func (j *Joiner) Build(right Input, trackMatches bool) bool {
 }
 
 // Probe returns the right values of each key of a batch, valid until the next call.
-func (j *Joiner) Probe(keys []string) []Chunk {
+func (j *joiner) Probe(keys []string) []Chunk {
 	chunks := j.chunks[:len(keys)]
 	for i, id := range j.table.find(keys, false) {
 		if id == absent {
@@ -44,7 +43,7 @@ func (j *Joiner) Probe(keys []string) []Chunk {
 }
 
 // Unmatched calls yield with the right groups that no Probe has found, if matches are tracked.
-func (j *Joiner) Unmatched(yield func(key string, right Chunk) bool) bool {
+func (j *joiner) Unmatched(yield func(key string, right Chunk) bool) bool {
 	var keys []string
 	for id := 0; id < len(j.matched); {
 		j.work.Check()
@@ -61,7 +60,7 @@ func (j *Joiner) Unmatched(yield func(key string, right Chunk) bool) bool {
 
 // Merge joins left with a right side that did not fit. It calls matched with a batch of one left record for
 // each chunk of its right values, or once with an empty chunk; and unmatched with the other right chunks.
-func (j *Joiner) Merge(left Input, matched func(*Batch, Chunk) bool, unmatched func(key string, right Chunk) bool) bool {
+func (j *joiner) Merge(left Input, matched func(*Batch, Chunk) bool, unmatched func(key string, right Chunk) bool) bool {
 	j.Add(leftSide, left)
 	spool, one := j.work.NewSpool(), new(Batch)
 	defer spool.Reset()
@@ -87,7 +86,7 @@ func (j *Joiner) Merge(left Input, matched func(*Batch, Chunk) bool, unmatched f
 	})
 }
 
-func (j *Joiner) replay(spool *Spool, yield func(Chunk) bool) bool {
+func (j *joiner) replay(spool *Spool, yield func(Chunk) bool) bool {
 	for f, err := range spool.Frames() {
 		j.work.Must(err)
 		if j.work.Check(); !yield(Chunk{f.Records(), f.Count()}) {

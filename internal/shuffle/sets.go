@@ -3,7 +3,7 @@ package shuffle
 // CompareSets passes to yield the left records whose key the right side lacks, or, if common is set,
 // the first left record of each key that it has.
 func (w *Workspace) CompareSets(left, right Input, common bool, yield func(key string, value []byte) bool) bool {
-	j := w.NewJoiner()
+	j := w.newJoiner()
 	defer j.Close()
 	if !j.Build(right, common) {
 		j.Add(leftSide, left)

@@ -2,7 +2,7 @@
 // joins them in bounded memory.
 //
 // The core works on bytes: a record is a key in the order-preserving encoding and an encoded value.
-// Only typed.go and combine.go are generic, since generic code is compiled again for every record type.
+// Decoded records are [codec.Values]; only the loop that calls a combiner is generic.
 // Failures unwind through the [task.Attempt].
 package shuffle
 
