@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/format"
 	"github.com/hibana-go/hibana/internal/lineage"
 	"github.com/hibana-go/hibana/internal/storage"
@@ -20,33 +21,9 @@ import (
 // It must not exist, and a save that fails leaves no trace of it.
 //
 // Options: [Compression], [Overwrite].
-func (d dataset[T]) SaveAsTextFile(ctx context.Context, dir string, opts ...Option) error {
-	return d.h.saveText(ctx, dir, opts, typedInput[T]{})
-}
-
-func (h handle) saveText(ctx context.Context, dir string, opts options, in input) error {
-	return h.save(ctx, "SaveAsTextFile", dir, opts, opts.allow(outputOptions...),
-		saveSink{in: in, format: format.Text{}, compression: opts.text(compressionOption)})
-}
-
-// input reads an operator's parent for code that does not know the record type.
-type input interface {
-	// variable returns a pointer to a new variable of the record type.
-	variable() any
-	// each puts each record in the variable, and calls yield. It reports whether it reached the end.
-	each(c *lineage.Call, variable any, yield func() bool) bool
-}
-
-type typedInput[T any] struct{}
-
-func (typedInput[T]) variable() any { return new(T) }
-
-func (typedInput[T]) each(c *lineage.Call, variable any, yield func() bool) bool {
-	record := variable.(*T)
-	return lineage.Read(c, 0, func(v T) bool {
-		*record = v
-		return yield()
-	})
+func (d dataset) SaveAsTextFile(ctx context.Context, dir string, opts ...Option) error {
+	o := options(opts)
+	return d.h.save(ctx, "SaveAsTextFile", dir, o, o.allow(outputOptions...), saveSink{format: format.Text{}, compression: o.text(compressionOption)})
 }
 
 // save runs a sink whose output is not yet set, unless err is set, and commits what it wrote.
@@ -60,7 +37,7 @@ func (h handle) save(ctx context.Context, action, dir string, opts options, err 
 		mode = storage.ReplaceAll
 	}
 	stores := h.sc.driver.Stores
-	if err = cmp.Or(err, sink.check()); err == nil {
+	if err = cmp.Or(err, sink.check(h.recordType().Reflect())); err == nil {
 		sink.output, err = stores.BeginOutput(ctx, dir, mode)
 	}
 	if err != nil {
@@ -90,25 +67,27 @@ type outputFormat interface {
 
 // saveSink stages a partition's files, and returns their names for the driver to commit.
 type saveSink struct {
-	in          input
 	format      outputFormat
 	suffix      string
 	compression string // of the whole file
 	output      storage.Output
 }
 
-func (s saveSink) check() error {
+func (s saveSink) check(record reflect.Type) error {
 	_, err := storage.CompressionNamed(s.compression)
-	return cmp.Or(err, s.format.Check(reflect.TypeOf(s.in.variable()).Elem()))
+	return cmp.Or(err, s.format.Check(record))
 }
 
 func (s saveSink) Drain(c *lineage.Call) []byte {
 	attempt, err := c.Stores.NewAttempt(c.Context(), s.output, c.Partition)
 	c.Must(err)
 	defer attempt.Close()
-	record := s.in.variable()
-	write, finish := s.create(c, attempt, "", record)
-	s.in.each(c, record, write)
+	record := c.InputType(0).Make(1)
+	write, finish := s.create(c, attempt, "", record.Reflect().Index(0).Addr().Interface())
+	c.ReadEach(0, func(one codec.Values) bool {
+		record.CopyFrom(one)
+		return write()
+	})
 	finish()
 	parts, err := attempt.Finish()
 	c.Must(err)

@@ -17,7 +17,7 @@ import (
 //
 // Options: [Partitions], [Recursive], [SkipCorruptFiles].
 func (c *Context) TextFile(path string, opts ...Option) RDD[string] {
-	return RDD[string]{dataset[string]{c.textSource("TextFile", path, opts, textOp{readPolicyOf(opts)})}}
+	return newRDD[string](c.textSource("TextFile", path, opts, textOp{readPolicyOf(opts)}))
 }
 
 // Line is a line of text and where it is.
@@ -31,7 +31,7 @@ type Line struct {
 
 // Lines is like [Context.TextFile], and tells where each line is.
 func (c *Context) Lines(path string, opts ...Option) RDD[Line] {
-	return RDD[Line]{dataset[Line]{c.textSource("Lines", path, opts, linesOp{readPolicyOf(opts)})}}
+	return newRDD[Line](c.textSource("Lines", path, opts, linesOp{readPolicyOf(opts)}))
 }
 
 func (c *Context) textSource(operation, path string, opts options, op any) handle {
