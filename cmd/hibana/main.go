@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hibana-go/hibana/internal/printable"
+	"github.com/hibana-go/hibana/rdd"
 )
 
 // Exit statuses, beside 0 for success.
@@ -30,6 +31,7 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
+	rdd.ServeIfExecutor() // on a cluster, the executors of "hibana logs" are this program
 	os.Exit(run())
 }
 
@@ -43,6 +45,8 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("hibana {{.Version}}\n")
+	root.AddCommand(newLogsCommand())
+	root.AddCommand(newNewCommand())
 	root.AddCommand(newVersionCommand())
 	root.AddCommand(newSubmitCommand(), newMasterCommand(), newWorkerCommand())
 	root.AddCommand(newHistoryCommand())
@@ -52,8 +56,16 @@ func newRootCommand() *cobra.Command {
 
 func addCompletionCommand(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.Example = "  source <(hibana completion bash)"
+	for path, example := range map[string]string{
+		"completion":            "source <(hibana completion bash)",
+		"completion bash":       "source <(hibana completion bash)",
+		"completion zsh":        "source <(hibana completion zsh)",
+		"completion fish":       "hibana completion fish | source",
+		"completion powershell": "hibana completion powershell | Out-String | Invoke-Expression",
+	} {
+		if cmd, _, err := root.Find(strings.Fields(path)); err == nil {
+			cmd.Example = "  " + example
+		}
 	}
 }
 

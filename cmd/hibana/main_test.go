@@ -4,9 +4,11 @@ import (
 	"errors"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
 )
 
 func TestMain(m *testing.M) {
@@ -36,9 +38,14 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, cmd := range newRootCommand().Commands() {
-		if cmd.Example == "" && !cmd.Hidden {
+func TestEveryCommandsHelpHasAnExample(t *testing.T) {
+	commands := []*cobra.Command{newRootCommand()}
+	for i := 0; i < len(commands); i++ {
+		cmd := commands[i]
+		commands = append(commands, cmd.Commands()...)
+		_, examples, _ := strings.Cut(cmd.UsageString(), "Examples:\n")
+		examples, _, _ = strings.Cut(examples, "\nFlags:")
+		if !cmd.Hidden && (cmd.Example == "" || !strings.Contains(examples, cmd.CommandPath())) {
 			t.Errorf("%s has no example in its help", cmd.CommandPath())
 		}
 	}
