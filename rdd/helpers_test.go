@@ -17,11 +17,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// open returns a Context on local[2] with settings given as "name=value". It checks that Close leaves no file.
+// open returns a Context on local[2], or $HIBANA_MASTER, with settings given as "name=value". It checks that Close leaves no file.
 func open(t testing.TB, settings ...string) *rdd.Context {
 	t.Helper()
 	dir := t.TempDir()
-	cfg := rdd.Config{Settings: map[string]string{"spark.master": "local[2]", "spark.local.dir": dir}}
+	cfg := rdd.Config{Settings: map[string]string{"spark.master": cmp.Or(os.Getenv("HIBANA_MASTER"), "local[2]"), "spark.local.dir": dir}}
 	for _, s := range settings {
 		name, value, _ := strings.Cut(s, "=")
 		cfg.Settings[name] = value

@@ -53,7 +53,3 @@ func Run(ctx context.Context, cfg Config, job func(ctx context.Context, sc *Cont
 	}()
 	return job(ctx, sc)
 }
-
-// ServeIfExecutor serves as an executor, and never returns, if the process was started as one.
-// It is the first call in main or TestMain of a program that uses [New] or [Run] on a cluster.
-func ServeIfExecutor() {}

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"context"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/block"
@@ -11,50 +12,38 @@ import (
 	"github.com/hibana-go/hibana/internal/task"
 )
 
-// Backend is the driver's way to its executors. It reports back through the methods in this file.
+// Backend is the driver's way to its executors. It reports back through the methods in this file, within update.
 //
-// All but Parallelism and Close are called under the driver's lock, in the order that executors must
+// All but the last three are called under the driver's lock, in the order that executors must
 // see them. They must not wait for an executor, nor call the driver.
 type Backend interface {
 	// AddPlan precedes a stage's first Launch. An error fails the stage's tasks without running them.
 	AddPlan(stage task.StageID, plan *lineage.Plan) error
 	DropPlan(stage task.StageID)
-	Launch(on task.ExecutorID, stage task.StageID, plan *lineage.Plan, spec lineage.Spec)
+	// An error from Launch fails the task without running it.
+	Launch(on task.ExecutorID, stage task.StageID, plan *lineage.Plan, spec lineage.Spec) error
 	Kill(on task.ExecutorID, id task.ID)
 	RemoveShuffle(id task.ShuffleID)
 	RemoveOutput(id task.ShuffleID, output task.MapOutput)
 	RemoveBlocks(rdd task.RDDID)
 	RemoveBroadcast(id task.BroadcastID)
 
+	// AwaitReplicas returns once no block of the RDDs is being copied, or ctx has ended.
+	AwaitReplicas(ctx context.Context, rdds []task.RDDID)
 	// Parallelism is the default number of partitions. It follows from the settings alone.
 	Parallelism() int
 	Close(outcome error) error
 }
 
-// ExecutorAdded offers an executor's cores.
-func (d *Driver) ExecutorAdded(e event.ExecutorAdded) {
-	d.update(func() {
-		d.scheduler.ExecutorAdded(e.Executor, e.Host, e.Cores)
-		d.bus.Emit(&e)
-	})
+func (d *Driver) executorAdded(e event.ExecutorAdded) {
+	d.scheduler.ExecutorAdded(e.Executor, e.Host, e.Cores)
+	d.bus.Emit(&e)
 }
 
-// ExecutorLost ends an executor's tasks and forgets what it held.
-func (d *Driver) ExecutorLost(id task.ExecutorID, reason string, blameless bool) {
-	d.update(func() {
-		d.scheduler.ExecutorLost(time.Now(), id, reason, blameless)
-		d.bus.Emit(&event.ExecutorRemoved{Executor: id, Reason: reason})
-	})
-}
-
-// TasksEnded reports the results of tasks.
-func (d *Driver) TasksEnded(results ...executor.Result) {
-	d.update(func() {
-		now := time.Now()
-		for i := range results {
-			d.taskEnded(now, &results[i])
-		}
-	})
+// executorLost ends an executor's tasks and forgets what it held.
+func (d *Driver) executorLost(id task.ExecutorID, reason string, blameless bool) {
+	d.scheduler.ExecutorLost(time.Now(), id, reason, blameless)
+	d.bus.Emit(&event.ExecutorRemoved{Executor: id, Reason: reason})
 }
 
 func (d *Driver) taskEnded(now time.Time, r *executor.Result) {
@@ -69,7 +58,7 @@ func (d *Driver) taskEnded(now time.Time, r *executor.Result) {
 	}
 	left := scheduler.Success{Output: r.Output}
 	for _, b := range r.Blocks {
-		if !d.persisted[b.ID.RDD] {
+		if d.persisted[b.ID.RDD].Level == 0 {
 			d.backend.RemoveBlocks(b.ID.RDD)
 			continue
 		}
@@ -82,14 +71,12 @@ func (d *Driver) taskEnded(now time.Time, r *executor.Result) {
 	}
 }
 
-// BlockChanged reports a block that an executor evicted, moved to disk or took as a replica.
-func (d *Driver) BlockChanged(on task.ExecutorID, b block.Status) {
-	d.update(func() {
-		if b.Gone() {
-			d.scheduler.BlockDropped(on, b.ID)
-		} else {
-			d.scheduler.BlockAdded(on, b.ID)
-		}
-		d.blockChanged(on, b)
-	})
+// blockMoved reports a block that an executor evicted, moved to disk or took as a replica.
+func (d *Driver) blockMoved(on task.ExecutorID, b block.Status) {
+	if b.Gone() {
+		d.scheduler.BlockDropped(on, b.ID)
+	} else {
+		d.scheduler.BlockAdded(on, b.ID)
+	}
+	d.blockChanged(on, b)
 }

@@ -106,6 +106,9 @@ func (d *Driver) launch(t scheduler.Task) (failed bool) {
 		outputs, version := d.scheduler.MapOutputs(id)
 		spec.Shuffles = append(spec.Shuffles, lineage.ShuffleOutputs{ID: id, Version: version, Outputs: outputs})
 	}
-	d.backend.Launch(t.Executor, t.Stage.ID, st.plan, spec)
-	return false
+	err := d.backend.Launch(t.Executor, t.Stage.ID, st.plan, spec)
+	if err != nil {
+		d.scheduler.TaskFailed(time.Now(), t.ID, err)
+	}
+	return err != nil
 }

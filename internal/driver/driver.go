@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hibana-go/hibana/internal/block"
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/event"
@@ -61,7 +62,7 @@ type Driver struct {
 	jobs      map[task.JobID]*job
 	stages    map[task.StageID]*stage
 	attempts  map[task.ID]*attempt
-	persisted map[task.RDDID]bool
+	persisted map[task.RDDID]block.Storage
 }
 
 // New returns a driver with no executors. Listeners may be added until Start.
@@ -78,7 +79,7 @@ func New(settings conf.Values, log *slog.Logger) (*Driver, error) {
 		ID:       fmt.Sprintf("app-%s-%s", time.Now().UTC().Format("20060102150405"), strings.ToLower(rand.Text()[:8])),
 		Settings: settings, Master: master, Log: log, Stores: storage.New(settings), scratch: dir, shared: newSharedVariables(),
 		jobs: map[task.JobID]*job{}, stages: map[task.StageID]*stage{},
-		attempts: map[task.ID]*attempt{}, persisted: map[task.RDDID]bool{},
+		attempts: map[task.ID]*attempt{}, persisted: map[task.RDDID]block.Storage{},
 	}
 	policy := scheduler.NewConfig(settings)
 	if master.Kind == cluster.Local {
@@ -90,6 +91,9 @@ func New(settings conf.Values, log *slog.Logger) (*Driver, error) {
 	return d, nil
 }
 
+// assumedCores stands for the size of a standalone executor that takes all of its worker's.
+const assumedCores = 8
+
 // sizeExecutors uses only the settings, so that results do not depend on which machines a cluster offers.
 func sizeExecutors(settings conf.Values, master cluster.Master) (int64, memory.Limits) {
 	limit := cmp.Or(conf.ExecutorMemory.Get(settings), master.Memory)
@@ -100,7 +104,7 @@ func sizeExecutors(settings conf.Values, master cluster.Master) (int64, memory.L
 	case master.Kind == cluster.YARN:
 		cores = cmp.Or(cores, 1)
 	}
-	const clusterMemory, assumedCores = 1 << 30, 8 // a standalone executor takes all of a worker's
+	const clusterMemory = 1 << 30
 	limit = cmp.Or(limit, clusterMemory)
 	limits := memory.LimitsFor(limit, cmp.Or(cores, assumedCores))
 	limits.Buffer = min(cmp.Or(conf.SpillThreshold.Get(settings), limits.Buffer), memory.MaxBuffer)
@@ -113,11 +117,14 @@ func (d *Driver) Listen(l event.Listener) { d.bus = append(d.bus, l) }
 // Start opens the backend that the master URL names. The caller closes the driver even if it fails.
 func (d *Driver) Start(ctx context.Context) error {
 	d.applicationStarted()
+	if err := d.addConfiguredFiles(ctx); err != nil {
+		return err
+	}
 	if d.Master.Kind != cluster.Local {
-		return fmt.Errorf("master %q: this build runs only in local mode", conf.Master.Get(d.Settings))
+		return d.startRemote(ctx)
 	}
 	d.startLocal()
-	return d.addConfiguredFiles(ctx)
+	return nil
 }
 
 // ScratchDir returns a private folder that Close removes.
@@ -147,10 +154,12 @@ func (d *Driver) Close(outcome error) (err error) {
 
 // Abort fails every job, running or to come, with err.
 func (d *Driver) Abort(err error) {
-	d.update(func() {
-		d.closed = cmp.Or(d.closed, err)
-		for id := range d.jobs {
-			d.scheduler.Cancel(id, err)
-		}
-	})
+	d.update(func() { d.abort(err) })
+}
+
+func (d *Driver) abort(err error) {
+	d.closed = cmp.Or(d.closed, err)
+	for id := range d.jobs {
+		d.scheduler.Cancel(id, err)
+	}
 }

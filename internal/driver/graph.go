@@ -11,7 +11,7 @@ import (
 // graph is a job's lineage as it stood at the job's start.
 type graph struct {
 	final     *vertex
-	persisted []task.RDDID
+	persisted map[task.RDDID]block.Storage
 	// layouts and nodes are the handles whose collection frees shuffles, checkpoints and blocks.
 	// Vertices hold none, since the scheduler keeps those.
 	layouts []*lineage.Layout
@@ -42,7 +42,7 @@ type edge struct {
 }
 
 func snapshot(final *lineage.Node) *graph {
-	g := new(graph)
+	g := &graph{persisted: map[task.RDDID]block.Storage{}}
 	vertices := map[*lineage.Node]*vertex{}
 	vertexOf := func(n *lineage.Node) *vertex {
 		if vertices[n] == nil {
@@ -59,7 +59,7 @@ func snapshot(final *lineage.Node) *graph {
 		v := vertices[n]
 		v.copyFrom(n, layout, marks)
 		if v.Cached {
-			g.persisted = append(g.persisted, n.ID)
+			g.persisted[n.ID] = v.storage
 		}
 		for _, dep := range layout.Deps {
 			v.link(vertexOf(dep.Parent), dep)

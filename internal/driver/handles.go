@@ -49,7 +49,7 @@ func (d *Driver) Unpersist(n *lineage.Node) {
 
 func (d *Driver) dropBlocks(id task.RDDID) {
 	d.whileOpen(func() {
-		if d.persisted[id] {
+		if d.persisted[id].Level != 0 {
 			delete(d.persisted, id)
 			d.scheduler.Unpersisted(id)
 			d.backend.RemoveBlocks(id)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/docker/go-units"
@@ -91,9 +93,7 @@ func (d *Driver) run(ctx context.Context, spec lineage.Job) ([][]byte, error) {
 		}
 		d.lastJob++
 		j.id, d.jobs[d.lastJob] = d.lastJob, j
-		for _, id := range g.persisted {
-			d.persisted[id] = true
-		}
+		maps.Copy(d.persisted, g.persisted)
 		d.jobStarted(j, spec.Action, options)
 		d.scheduler.Submit(scheduler.Job{
 			ID: j.id, Final: &g.final.Dataset, Partitions: spec.Partitions,
@@ -115,6 +115,7 @@ func (d *Driver) run(ctx context.Context, spec lineage.Job) ([][]byte, error) {
 	if j.err != nil {
 		return nil, j.err
 	}
+	d.backend.AwaitReplicas(ctx, slices.Collect(maps.Keys(g.persisted)))
 	return j.results, nil
 }
 

@@ -26,23 +26,27 @@ func (d *Driver) startLocal() {
 	l.executor = executor.New(executor.Config{
 		ID: localExecutor, Memory: d.Memory, Dir: d.ScratchDir(),
 		Settings: d.Settings, Log: d.Log, Stores: d.Stores, Remote: l,
-		Done:    func(r executor.Result) { d.TasksEnded(r) },
-		Evicted: func(b block.Status) { d.BlockChanged(localExecutor, b) },
+		Done:    func(r executor.Result) { d.update(func() { d.taskEnded(time.Now(), &r) }) },
+		Evicted: func(b block.Status) { d.update(func() { d.blockMoved(localExecutor, b) }) },
 	})
 	d.backend = l
-	d.ExecutorAdded(event.ExecutorAdded{Executor: localExecutor, Host: "localhost", Cores: d.Master.Cores, Memory: l.executor.Budget.Limit()})
+	d.update(func() {
+		d.executorAdded(event.ExecutorAdded{Executor: localExecutor, Host: "localhost", Cores: d.Master.Cores, Memory: l.executor.Budget.Limit()})
+	})
 }
 
-func (l *local) AddPlan(task.StageID, *lineage.Plan) error { return nil }
-func (l *local) DropPlan(task.StageID)                     {}
-func (l *local) RemoveBroadcast(task.BroadcastID)          {}
-func (l *local) Kill(_ task.ExecutorID, id task.ID)        { l.executor.Kill(id) }
-func (l *local) RemoveShuffle(id task.ShuffleID)           { l.executor.Shuffles.Remove(id) }
-func (l *local) RemoveBlocks(rdd task.RDDID)               { l.executor.Blocks.Remove(rdd) }
-func (l *local) Parallelism() int                          { return l.driver.Master.Cores }
+func (l *local) AddPlan(task.StageID, *lineage.Plan) error   { return nil }
+func (l *local) DropPlan(task.StageID)                       {}
+func (l *local) RemoveBroadcast(task.BroadcastID)            {}
+func (l *local) Kill(_ task.ExecutorID, id task.ID)          { l.executor.Kill(id) }
+func (l *local) RemoveShuffle(id task.ShuffleID)             { l.executor.Shuffles.Remove(id) }
+func (l *local) RemoveBlocks(rdd task.RDDID)                 { l.executor.Blocks.Remove(rdd) }
+func (l *local) AwaitReplicas(context.Context, []task.RDDID) {}
+func (l *local) Parallelism() int                            { return l.driver.Master.Cores }
 
-func (l *local) Launch(_ task.ExecutorID, _ task.StageID, plan *lineage.Plan, spec lineage.Spec) {
+func (l *local) Launch(_ task.ExecutorID, _ task.StageID, plan *lineage.Plan, spec lineage.Spec) error {
 	l.executor.Launch(plan, spec)
+	return nil
 }
 
 func (l *local) RemoveOutput(id task.ShuffleID, output task.MapOutput) {

@@ -86,11 +86,15 @@ func (c *Client) Bulk(ctx context.Context, method, address, path string, body io
 		return nil, err
 	}
 	if response.StatusCode/100 != 2 {
-		defer response.Body.Close()
-		message, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status alone will do
-		return nil, &StatusError{response.StatusCode, strings.TrimSpace(string(message))}
+		return nil, refusal(response)
 	}
 	return response, nil
+}
+
+func refusal(response *http.Response) error {
+	defer response.Body.Close()
+	message, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status alone will do
+	return &StatusError{response.StatusCode, strings.TrimSpace(string(message))}
 }
 
 // StatusError is a server's refusal of a bulk request, as written by [http.Error].

@@ -61,9 +61,14 @@ func (b *Broadcast) Encoded() ([]byte, error) {
 
 func (b *Broadcast) encoded() ([]byte, error) {
 	if b.load == nil {
-		return nil, task.Permanent(fmt.Errorf("broadcast %d was used after Destroy", b.ID))
+		return nil, UsedAfterDestroy(b.ID)
 	}
 	return b.load()
+}
+
+// UsedAfterDestroy is the error of reading a broadcast that is gone.
+func UsedAfterDestroy(id task.BroadcastID) error {
+	return task.Permanent(fmt.Errorf("broadcast %d was used after Destroy", id))
 }
 
 // Destroy frees the value. Every later use fails.

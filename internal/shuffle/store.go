@@ -3,6 +3,7 @@ package shuffle
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/hibana-go/hibana/internal/frame"
@@ -74,6 +75,24 @@ func (b Block) Frames(yield func(frame.Frame, error) bool) {
 		return
 	}
 	frame.Of(b.held)(yield)
+}
+
+// ReadAt fills p with the block's bytes from an offset, unchecked. They must lie within the block.
+func (b Block) ReadAt(p []byte, offset int64) (n int, err error) {
+	if b.to > b.from {
+		file, err := os.Open(b.file)
+		if err != nil {
+			return 0, err
+		}
+		defer file.Close()
+		return file.ReadAt(p, b.from+offset)
+	}
+	for i := 0; n < len(p); i++ {
+		skipped := min(offset, int64(len(b.held[i])))
+		offset -= skipped
+		n += copy(p[n:], b.held[i][skipped:])
+	}
+	return n, nil
 }
 
 // Block finds a reducer's part of an attempt's output.

@@ -44,7 +44,7 @@ type manager struct {
 
 // Open returns a manager of the executors that fit the workers of master: one each, unless the settings make them smaller.
 func Open(master cluster.Master, app cluster.Application) (cluster.Manager, error) {
-	cores, most, err := shape(master, app.Settings)
+	cores, most, err := Shape(master, app.Settings)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +66,8 @@ func Open(master cluster.Master, app cluster.Application) (cluster.Manager, erro
 	return m, nil
 }
 
-// shape fits the application's executors into W workers of C cores and MiB each.
-func shape(master cluster.Master, settings conf.Values) (cores, executors int, err error) {
+// Shape fits the application's executors into W workers of C cores and MiB each.
+func Shape(master cluster.Master, settings conf.Values) (cores, executors int, err error) {
 	cores, memory := master.Cores, master.Memory
 	if conf.ExecutorCores.IsSet(settings) {
 		cores = conf.ExecutorCores.Get(settings)

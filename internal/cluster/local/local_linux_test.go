@@ -150,7 +150,7 @@ func TestShape(t *testing.T) {
 		"5 cores and 1024 MiB":            {"spark.executor.cores": "5"},
 		"spark.cores.max is 3, less than": {"spark.cores.max": "3"},
 	} {
-		if got := fmt.Sprint(shape(master, ct.Must(conf.Parse(settings)))); !strings.Contains(got, want) {
+		if got := fmt.Sprint(Shape(master, ct.Must(conf.Parse(settings)))); !strings.Contains(got, want) {
 			t.Errorf("%v: got %s, want %s", settings, got, want)
 		}
 	}

@@ -1,0 +1,101 @@
+package service
+
+import (
+	"context"
+
+	"github.com/hibana-go/hibana/internal/closure"
+	"github.com/hibana-go/hibana/internal/control"
+	"github.com/hibana-go/hibana/internal/executor"
+	"github.com/hibana-go/hibana/internal/frame"
+	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+// plan is a stage's code, or why its tasks cannot run here.
+type plan struct {
+	*lineage.Plan
+	err error
+}
+
+func (s *service) carryOut(orders []control.Order) {
+	for _, order := range orders {
+		switch o := order.(type) {
+		case control.Launch:
+			if err := s.launch(o); err != nil {
+				s.report(executor.Result{Task: o.ID, Err: err})
+			}
+		case control.Kill:
+			s.executor.Kill(o.ID)
+		case control.AddPlan:
+			decoded, err := closure.Unmarshal[*lineage.Plan](o.Plan, s.hooks...)
+			s.plans[o.Stage] = plan{decoded, err}
+		case control.DropPlan:
+			delete(s.plans, o.Stage)
+		case control.SetOutputs:
+			s.outputs[o.ID] = o.ShuffleOutputs
+		case control.RemoveShuffle:
+			delete(s.outputs, o.Shuffle)
+			s.executor.Shuffles.Remove(o.Shuffle)
+		case control.RemoveOutput:
+			s.executor.Shuffles.RemoveOutput(o.Shuffle, o.Attempt)
+		case control.RemoveBlocks:
+			s.replicas.cancel(o.RDD)
+			s.executor.Blocks.Remove(o.RDD)
+		case control.RemoveBroadcast:
+			s.removeBroadcast(o.ID)
+		case control.Replicate:
+			s.replicas.start(o)
+		case control.AddPeer:
+			s.peers.Add(o.ID, o.Address)
+		case control.RemovePeer:
+			s.peers.Remove(o.ID)
+		}
+	}
+}
+
+func (s *service) launch(o control.Launch) (err error) {
+	p := s.plans[o.Stage]
+	if p.err != nil {
+		return p.err
+	}
+	spec := lineage.Spec{ID: o.ID, Partition: o.Partition, Attempt: o.Attempt}
+	if len(o.Splits) > 0 {
+		if spec.Splits, err = closure.Unmarshal[[]lineage.StepSplit](o.Splits, s.hooks...); err != nil {
+			return err
+		}
+	}
+	for _, id := range o.Shuffles {
+		outputs := s.outputs[id]
+		outputs.ID = id
+		spec.Shuffles = append(spec.Shuffles, outputs)
+	}
+	s.executor.Launch(p.Plan, spec)
+	return nil
+}
+
+func (s *service) report(r executor.Result) {
+	size := len(r.Value)
+	for _, u := range r.Updates {
+		size += len(u.Value)
+	}
+	if err := control.CheckPayload("the task's result", size, "use more partitions"); err != nil {
+		for _, b := range r.Blocks { // a later task that read them would not add to accumulators again
+			s.executor.Blocks.Discard(b.ID)
+		}
+		r = executor.Result{Task: r.Task, Err: err, Metrics: r.Metrics}
+	}
+	failure := closure.MarshalError(r.Err)
+	r.Err = nil
+	s.link.Send(control.Ended{Result: r, Failure: failure})
+}
+
+// Shuffle implements [lineage.Remote].
+func (s *service) Shuffle(ctx context.Context, id task.ShuffleID, outputs []task.MapOutput, reducer int) frame.Stream {
+	return s.peers.Shuffle(ctx, id, outputs, reducer)
+}
+
+// Block implements [lineage.Remote].
+func (s *service) Block(ctx context.Context, id task.BlockID) (frame.Stream, bool) {
+	holders, _ := control.Holders.Ask(ctx, s.driver, id) // without an answer, the task computes the block
+	return s.peers.Block(ctx, id, holders), len(holders) > 0
+}
