@@ -9,6 +9,7 @@ import (
 	"github.com/hibana-go/hibana/internal/block"
 	"github.com/hibana-go/hibana/internal/executor"
 	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/parcel"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -72,6 +73,9 @@ type AddPeer struct {
 // RemovePeer fails every fetch from another executor.
 type RemovePeer struct{ ID task.ExecutorID }
 
+// LoadPlugin loads a Go plugin, whose code later plans may name.
+type LoadPlugin struct{ Parcel parcel.ID }
+
 func (AddPlan) order()         {}
 func (DropPlan) order()        {}
 func (SetOutputs) order()      {}
@@ -84,6 +88,7 @@ func (RemoveBroadcast) order() {}
 func (Replicate) order()       {}
 func (AddPeer) order()         {}
 func (RemovePeer) order()      {}
+func (LoadPlugin) order()      {}
 
 // Report is a message from an executor.
 type Report interface{ report() }

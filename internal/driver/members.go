@@ -33,6 +33,7 @@ type member struct {
 	// What it has been sent.
 	plans    map[task.StageID]bool
 	versions map[task.ShuffleID]int
+	plugins  int
 }
 
 func (r *remote) register(theirs string) (control.Application, error) {

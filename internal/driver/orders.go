@@ -40,6 +40,9 @@ func (r *remote) Launch(on task.ExecutorID, stage task.StageID, _ *lineage.Plan,
 		}
 	}
 	m := r.members[on]
+	if err := r.sendPlugins(m); err != nil {
+		return err
+	}
 	if !m.plans[stage] {
 		m.plans[stage] = true
 		m.link.Send(control.AddPlan{Stage: stage, Plan: r.plans[stage]})

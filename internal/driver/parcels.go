@@ -3,12 +3,14 @@ package driver
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/hibana-go/hibana/internal/closure"
 	"github.com/hibana-go/hibana/internal/control"
 	"github.com/hibana-go/hibana/internal/parcel"
+	"github.com/hibana-go/hibana/internal/plugins"
 	"github.com/hibana-go/hibana/internal/shared"
 	"github.com/hibana-go/hibana/internal/task"
 )
@@ -49,6 +51,18 @@ func (r *remote) findFile(name string) (file control.File, _ error) {
 	err = ErrClosed
 	r.driver.whileOpen(func() { err = r.offerFile(id, added.Path) })
 	return control.File{Parcel: id, Base: filepath.Base(added.Path), Unpack: added.Unpacked != ""}, err
+}
+
+func (r *remote) sendPlugins(m *member) error {
+	for _, path := range plugins.All()[m.plugins:] {
+		id := parcel.ID(fmt.Sprint("plugin-", m.plugins))
+		if err := r.offerFile(id, path); err != nil {
+			return task.Permanent(fmt.Errorf("sending a plugin: %w", err))
+		}
+		m.link.Send(control.LoadPlugin{Parcel: id})
+		m.plugins++
+	}
+	return nil
 }
 
 func (r *remote) offerFile(id parcel.ID, path string) error {

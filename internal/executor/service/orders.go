@@ -2,12 +2,15 @@ package service
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/hibana-go/hibana/internal/closure"
 	"github.com/hibana-go/hibana/internal/control"
 	"github.com/hibana-go/hibana/internal/executor"
 	"github.com/hibana-go/hibana/internal/frame"
 	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/parcel"
+	"github.com/hibana-go/hibana/internal/plugins"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -49,6 +52,11 @@ func (s *service) carryOut(orders []control.Order) {
 			s.peers.Add(o.ID, o.Address)
 		case control.RemovePeer:
 			s.peers.Remove(o.ID)
+		case control.LoadPlugin:
+			// Tasks that need no plugin still run, and the others say which is missing.
+			if err := s.loadPlugin(o.Parcel); err != nil {
+				s.executor.Log.Error("cannot load a plugin", "error", err)
+			}
 		}
 	}
 }
@@ -87,6 +95,17 @@ func (s *service) report(r executor.Result) {
 	failure := closure.MarshalError(r.Err)
 	r.Err = nil
 	s.link.Send(control.Ended{Result: r, Failure: failure})
+}
+
+func (s *service) loadPlugin(id parcel.ID) error {
+	path, err := s.parcels.Get(s.ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := plugins.Open(path); err != nil {
+		return fmt.Errorf("%s: %w", id, err)
+	}
+	return nil
 }
 
 // Shuffle implements [lineage.Remote].
