@@ -20,7 +20,7 @@ func NewEncoder(out func(Frame) error) *Encoder { return &Encoder{out: out, buf:
 func (e *Encoder) Add(values codec.Values) (err error) {
 	for at, n := 0, 1; at < values.Len() && err == nil; at += n {
 		if width := values.Type().Width(); width >= 0 {
-			n = min(values.Len()-at, MaxRecords-e.count, (TargetSize-len(e.buf))/max(width, 1)+1)
+			n = min(values.Len()-at, MaxRecords-e.count, (TargetSize-len(e.buf)-1)/max(width, 1)+1)
 		}
 		if e.buf, err = values.Sub(at, at+n).Append(e.buf); err != nil {
 			return err

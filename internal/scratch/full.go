@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// IsDiskFull reports whether err comes from a full disk or an exhausted quota.
+// IsDiskFull reports whether err comes from a full disk, an exhausted quota or a limit on the size of files.
 func IsDiskFull(err error) bool {
 	return slices.ContainsFunc(diskFullErrors, func(full error) bool { return errors.Is(err, full) })
 }

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-var diskFullErrors = []error{syscall.ENOSPC, syscall.EDQUOT}
+var diskFullErrors = []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}
 
 func isOurs(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
