@@ -196,6 +196,13 @@ func executorSize(settings conf.Values) *wire.Resources {
 	}
 }
 
+func checkCoreLimit(settings conf.Values) error {
+	if limit, each := conf.MaxCores.Get(settings), conf.ExecutorCores.Get(settings); limit > 0 && limit < each {
+		return fmt.Errorf("--total-executor-cores (%s) is %d, less than the %d cores of one executor", conf.MaxCores.Name, limit, each)
+	}
+	return nil
+}
+
 // count keeps a huge number huge.
 func count(n int) int32 { return int32(min(n, 1<<30)) }
 

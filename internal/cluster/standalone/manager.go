@@ -19,6 +19,7 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
 	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/rpc"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -50,6 +51,9 @@ type manager struct {
 
 // Open returns once the master has admitted the application.
 func Open(ctx context.Context, master cluster.Master, app cluster.Application) (cluster.Manager, error) {
+	if err := checkCoreLimit(app.Settings); err != nil {
+		return nil, err
+	}
 	client, err := NewClient(ctx, master, conf.SecretFile.Get(app.Settings))
 	if err != nil {
 		return nil, err
@@ -97,36 +101,43 @@ func describe(app cluster.Application) *wire.Application {
 func (m *manager) run(ctx context.Context) {
 	defer close(m.done)
 	conn, err := m.client.Dial(ctx)
-	for generation := int32(0); err == nil; generation++ {
-		err = m.attach(ctx, conn, generation)
-		select {
-		case <-m.admitted:
-		default:
-			m.refusal = plain(err)
+	for generation := int32(0); ; generation++ {
+		if err == nil {
+			err = m.attach(ctx, conn, generation)
+		}
+		if !m.shouldRedial(ctx, err) {
 			return
 		}
-		m.mu.Lock()
-		wasAttached, over := m.attached, m.finish != nil || m.failed
-		m.attached = false
-		m.mu.Unlock()
-		if over {
-			return
-		}
-		if connect.CodeOf(err) == connect.CodeFailedPrecondition {
-			m.feed.Send(cluster.Failed{Err: plain(err)})
-			return
-		}
-		if wasAttached {
-			m.log.Warn("lost the master; running executors go on, and new ones wait for its return", "master", conn.Address)
-		}
-		if conn, err = m.client.Redial(ctx); err != nil {
-			if ctx.Err() == nil {
-				m.feed.Send(cluster.Failed{Err: err})
-			}
-			return
-		}
+		conn, err = m.client.Redial(ctx)
 	}
-	m.refusal = err
+}
+
+// shouldRedial takes the error that ended an attempt to attach, and reports it if it is the last.
+func (m *manager) shouldRedial(ctx context.Context, err error) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	wasAttached := m.attached
+	m.attached = false
+	admitted := false
+	select {
+	case <-m.admitted:
+		admitted = true
+	default:
+	}
+	refused := connect.CodeOf(err) == connect.CodeFailedPrecondition || errors.Is(err, rpc.ErrWrongKey)
+	switch {
+	case m.finish != nil || m.failed || ctx.Err() != nil:
+		return false
+	case !admitted && (refused || m.spec.Submission == ""): // in cluster mode the master was there a moment ago
+		m.refusal = plain(err)
+		return false
+	case refused:
+		m.feed.Send(cluster.Failed{Err: plain(err)})
+		return false
+	case wasAttached || !admitted:
+		m.log.Warn("lost the master; running executors go on, and new ones wait for its return", "error", plain(err))
+	}
+	return true
 }
 
 func (m *manager) attach(ctx context.Context, conn *Conn, generation int32) (err error) {

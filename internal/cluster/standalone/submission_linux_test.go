@@ -108,6 +108,7 @@ func TestBadSubmissionsAreRefusedAtOnce(t *testing.T) {
 	for want, s := range map[string]cluster.Submission{
 		"lower --driver-cores or --driver-memory":     c.script("driver.memory=1g", ""),
 		"lower --executor-cores or --executor-memory": c.script("executor.cores=3", ""),
+		"less than the 2 cores of one executor":       c.script("executor.cores=2 cores.max=1", ""),
 		"no room for both":                            c.script("driver.cores=2", ""),
 		"built for linux/riscv64":                     foreign,
 		`"../up" is not a file name`:                  escaping,

@@ -44,6 +44,9 @@ func (s *submitter) Platform(context.Context) (string, error) {
 
 func (s *submitter) Submit(ctx context.Context, driver cluster.Submission) (string, error) {
 	settings := driver.Settings
+	if err := checkCoreLimit(settings); err != nil {
+		return "", err
+	}
 	request := &wire.Submission{
 		Name: wire.Text(conf.AppName.Get(settings)), User: userName(),
 		Program:   &wire.Program{Name: wire.Text(filepath.Base(driver.Binary)), Platform: driver.Platform, Args: wire.Bytes(driver.Args)},

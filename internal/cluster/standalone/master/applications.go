@@ -105,8 +105,6 @@ func (m *Master) admit(a, earlier *application) error {
 		return fmt.Errorf("there is already an application %s", spec.Id)
 	case earlier != nil && earlier.status.State == wire.State_STATE_KILLED:
 		return fmt.Errorf("application %s was killed", spec.Id)
-	case spec.MaxCores > 0 && spec.MaxCores < a.least().cores:
-		return fmt.Errorf("--total-executor-cores (spark.cores.max) is %d, less than the %d cores of one executor", spec.MaxCores, a.least().cores)
 	}
 	if err := errors.Join(a.least().resources().Check(), m.checkSpec(spec, spec.Program)); err != nil {
 		return err
