@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -55,14 +54,13 @@ var sparkOnlyFlags = map[string]string{
 
 type submitOptions struct {
 	sources            submit.Sources
-	confs              []string
 	status, kill, logs string
 	supervise, detach  bool
 	verbose            bool
 }
 
 func newSubmitCommand() *cobra.Command {
-	var o submitOptions
+	o := submitOptions{sources: submit.Sources{Given: map[string]string{}}}
 	cmd := &cobra.Command{
 		Use:   "submit [flags] APP [arguments]",
 		Short: "Build a program and run it here or on a cluster",
@@ -85,7 +83,7 @@ In cluster mode, submit shows the driver's output and exits with its status.`,
 	for _, f := range settingFlags {
 		flags.String(f.flag, "", f.usage)
 	}
-	flags.StringArrayVarP(&o.confs, "conf", "c", nil, "a setting, as `NAME=VALUE`; repeat it for more")
+	flags.VarP(settingsFlag(o.sources.Given), "conf", "c", "a setting, as `NAME=VALUE`; repeat it for more")
 	flags.StringVar(&o.sources.PropertiesFile, "properties-file", "", "a `FILE` of settings to read in place of spark-defaults.conf")
 	flags.BoolVar(&o.sources.LoadDefaults, "load-spark-defaults", false, "read spark-defaults.conf as well as --properties-file")
 	flags.BoolVar(&o.supervise, "supervise", false, "in standalone cluster mode, start the driver again when it fails")
@@ -116,14 +114,7 @@ func (o *submitOptions) check(cmd *cobra.Command, args []string) error {
 		return errors.New("give an APP: a Go package, a Go file or an executable")
 	}
 
-	given := map[string]string{}
-	for _, pair := range o.confs {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return fmt.Errorf("--conf takes NAME=VALUE, not %q", pair)
-		}
-		given[name] = value
-	}
+	given := o.sources.Given
 	for _, f := range settingFlags {
 		if flags.Changed(f.flag) {
 			given[f.setting] = flags.Lookup(f.flag).Value.String()
@@ -132,7 +123,6 @@ func (o *submitOptions) check(cmd *cobra.Command, args []string) error {
 	if flags.Changed("supervise") {
 		given[conf.Supervise.Name] = fmt.Sprint(o.supervise)
 	}
-	o.sources.Given = given
 	if url, ok := given[conf.Master.Name]; ok {
 		if _, err := cluster.ParseMaster(url); err != nil {
 			return err

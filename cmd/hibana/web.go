@@ -1,10 +1,9 @@
 package main
 
 import (
-	"fmt"
+	"maps"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -16,7 +15,7 @@ import (
 type webOptions struct {
 	host  string
 	port  uint16
-	confs []string
+	given settingsFlag
 	// settings is set by check.
 	settings conf.Values
 }
@@ -24,7 +23,8 @@ type webOptions struct {
 func (o *webOptions) addFlags(flags *pflag.FlagSet, prefix string, port uint16) {
 	flags.StringVar(&o.host, prefix+"host", "", "the `ADDRESS` to serve the pages on; beyond loopback they need the token (default 127.0.0.1)")
 	flags.Uint16Var(&o.port, prefix+"port", port, "the pages' `PORT`, or the next free one; 0 takes any")
-	flags.StringArrayVarP(&o.confs, "conf", "c", nil, "a setting as `NAME=VALUE`, such as hibana.ui.token or hibana.ui.allowedHosts")
+	o.given = settingsFlag{}
+	flags.VarP(o.given, "conf", "c", "a setting as `NAME=VALUE`, such as hibana.ui.token or hibana.ui.allowedHosts")
 }
 
 // check lays the flags over the environment's settings.
@@ -34,13 +34,7 @@ func (o *webOptions) check() error {
 		return err
 	}
 	given[conf.UIPort.Name] = strconv.Itoa(int(o.port))
-	for _, pair := range o.confs {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return fmt.Errorf("--conf takes NAME=VALUE, not %q", pair)
-		}
-		given[name] = value
-	}
+	maps.Copy(given, o.given)
 	if o.host != "" {
 		given[conf.UIHost.Name] = o.host
 	}
