@@ -35,6 +35,10 @@ func runOnCluster(ctx context.Context, job Job, master cluster.Master, app app, 
 	if s.Files, err = gatherFiles(settings, true); err != nil {
 		return 0, err
 	}
+	delete(settings, conf.DriverHost.Name) // it is this machine's, from settings that also serve client mode
+	if _, err := encodeSettings(settings); err != nil {
+		return 0, err
+	}
 	if s.Settings, err = conf.Parse(settings); err != nil {
 		return 0, err
 	}

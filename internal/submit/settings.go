@@ -2,6 +2,7 @@ package submit
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,8 +21,12 @@ import (
 	"github.com/hibana-go/hibana/internal/printable"
 )
 
-// confDirEnv names the folder of spark-defaults.conf.
-const confDirEnv = "HIBANA_CONF_DIR"
+const (
+	// confDirEnv names the folder of spark-defaults.conf.
+	confDirEnv = "HIBANA_CONF_DIR"
+	// maxSettings leaves a cluster room to add its own, under Linux's limit of 128 KiB for one variable.
+	maxSettings = 120 << 10
+)
 
 // Sources says where settings come from. From weakest to strongest: the environment,
 // spark-defaults.conf, PropertiesFile and Given.
@@ -99,4 +104,13 @@ func readProperties(path string, warnings io.Writer) (map[string]string, error) 
 
 func isDeclared(name string) bool {
 	return slices.ContainsFunc(conf.All(), func(info conf.Info) bool { return info.Name == name })
+}
+
+// encodeSettings returns the value of [conf.SettingsEnv].
+func encodeSettings(settings map[string]string) (string, error) {
+	encoded, _ := json.Marshal(settings) // strings cannot fail
+	if len(encoded) > maxSettings {
+		return "", fmt.Errorf("the settings take %d bytes, and the limit is %d; if they list many files, pack those and give --archives", len(encoded), maxSettings)
+	}
+	return string(encoded), nil
 }

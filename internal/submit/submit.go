@@ -5,7 +5,6 @@ package submit
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -65,8 +64,11 @@ func runHere(ctx context.Context, job Job, master cluster.Master, app app, setti
 			env["GOMEMLIMIT"] = strconv.FormatInt(conf.DriverMemory.Get(job.Settings), 10)
 		}
 	}
-	encoded, _ := json.Marshal(settings) // strings cannot fail
-	env[conf.SettingsEnv] = string(encoded)
+	encoded, err := encodeSettings(settings)
+	if err != nil {
+		return 0, err
+	}
+	env[conf.SettingsEnv] = encoded
 
 	binary, err := app.binary(ctx, runtime.GOOS+"/"+runtime.GOARCH, remote, job.Stderr)
 	if err != nil {
