@@ -84,6 +84,7 @@ func (c *Context) Setting(name string) (string, bool) { return c.driver.Settings
 func (c *Context) UIURL() string { return c.driver.OwnerUIURL() }
 
 // AddFile takes a copy of a file, which tasks get from [Task.File] under the last element of its path.
+// A path without a scheme is on the driver's machine, even on YARN.
 // It is an error to add a different file under a name that is taken.
 func (c *Context) AddFile(ctx context.Context, path string) error {
 	return c.driver.AddFile(ctx, path, "", false)

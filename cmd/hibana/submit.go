@@ -29,7 +29,7 @@ var settingFlags = []struct{ flag, setting, usage string }{
 	{"executor-cores", conf.ExecutorCores.Name, "each executor's `CORES` (default: a worker's free ones; 1 on YARN)"},
 	{"total-executor-cores", conf.MaxCores.Name, "the most `CORES` to take from a standalone cluster (default: all)"},
 	{"num-executors", conf.ExecutorInstances.Name, "the `NUMBER` of executors (default: as many as fit; 2 on YARN)"},
-	{"queue", "spark.yarn.queue", "the YARN `QUEUE`"},
+	{"queue", conf.Queue.Name, "the YARN `QUEUE` (default: default)"},
 	{"secret-file", conf.SecretFile.Name, secretFileUsage},
 }
 

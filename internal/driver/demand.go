@@ -40,7 +40,7 @@ func newDemand(settings conf.Values) (demand, error) {
 // review adjusts the demand, and warns while it is not met at all, until Close.
 func (r *remote) review(d demand) {
 	var adjust <-chan time.Time
-	if d.policy != nil {
+	if d.policy != nil || r.driver.Master.Kind == cluster.YARN { // which is slow to grant, and can aim at the data meanwhile
 		adjust = time.Tick(reviewInterval)
 	}
 	asked, wasStarved := cluster.Demand{Executors: d.initial}, false
@@ -69,8 +69,10 @@ func (r *remote) adjust(now time.Time, policy *allocation.Policy, asked cluster.
 	var idle []*member
 	r.driver.whileOpen(func() {
 		load := r.load()
-		review = policy.Review(now, load)
-		wanted = cluster.Demand{Executors: policy.Target(), Hosts: load.Hosts}
+		if wanted.Hosts = load.Hosts; policy != nil {
+			review = policy.Review(now, load)
+			wanted.Executors = policy.Target()
+		}
 		for _, id := range review.Release { // under the same lock, so that no task starts there meanwhile
 			idle = append(idle, r.members[id])
 			r.lose(r.members[id], "released while idle", true)

@@ -14,6 +14,7 @@ import (
 	"github.com/hibana-go/hibana/internal/archive"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/scratch"
+	"github.com/hibana-go/hibana/internal/storage"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -80,7 +81,7 @@ func (d *Driver) AddFile(ctx context.Context, path, name string, unpack bool) er
 }
 
 func (d *Driver) copyFile(ctx context.Context, path, dir string) (AddedFile, error) {
-	source, err := d.Stores.Resolve(path)
+	source, err := storage.New(conf.Values{}).Resolve(path) // without a scheme it is local, even on YARN
 	if err != nil {
 		return AddedFile{}, err
 	}

@@ -21,7 +21,12 @@ import (
 )
 
 // exitGrace is how long the manager has to say why an executor's connection broke, and whose fault it was.
-const exitGrace = 5 * time.Second
+func (r *remote) exitGrace() time.Duration {
+	if r.driver.Master.Kind == cluster.YARN { // the news waits for a NodeManager's heartbeat, then the ApplicationMaster's
+		return 20 * time.Second
+	}
+	return 5 * time.Second
+}
 
 // member is an executor that has joined.
 type member struct {
@@ -59,7 +64,7 @@ func (r *remote) serveMember(described control.Member, link *control.DriverLink)
 	}
 	err := link.Receive(func(reports []control.Report) { r.receive(m, reports) })
 	if !errors.Is(err, control.ErrSilent) {
-		grace, cancel := context.WithTimeout(r.ctx, exitGrace)
+		grace, cancel := context.WithTimeout(r.ctx, r.exitGrace())
 		defer cancel()
 		_ = r.await(grace, func() bool { return r.members[m.ID] != m })
 		err = fmt.Errorf("its connection broke: %w", err)

@@ -3,10 +3,12 @@ package submit
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/standalone"
+	"github.com/hibana-go/hibana/internal/cluster/yarn"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/printable"
 )
@@ -24,6 +26,8 @@ func openSubmitter(ctx context.Context, master cluster.Master, settings conf.Val
 	switch master.Kind {
 	case cluster.Standalone:
 		return standalone.OpenSubmitter(ctx, master, settings)
+	case cluster.YARN:
+		return yarn.NewSubmitter(settings, slog.Default())
 	default:
 		return nil, fmt.Errorf("this needs --master hibana://HOST:PORT or yarn, not %s", conf.Master.Get(settings))
 	}

@@ -30,7 +30,7 @@ start() {
 	javac -J-XX:TieredStopAtLevel=1 -proc:none -nowarn -cp "$tools/lib/*" -d "$dir/classes" "$here"/*.java
 	# With a hosts file of its own, the JVM asks no name server, and this machine's name is loopback.
 	printf '127.0.0.1 127.0.0.1 localhost %s\n' "$(hostname)" >"$dir/hosts"
-	nice java -Xmx768m -Xss512k -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+	java -Xmx768m -Xss512k -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
 		--add-opens=java.base/java.lang=ALL-UNNAMED -Djava.net.preferIPv4Stack=true \
 		-Djdk.net.hosts.file="$dir/hosts" -Djava.io.tmpdir="$dir" -Dhadoop.log.dir="$dir" \
 		-cp "$dir/conf:$dir/classes:$tools/lib/*" Cluster "$dir" >"$dir/daemons.log" 2>&1 </dev/null &

@@ -75,6 +75,10 @@ func (a *allocator) change(f func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	f()
+	a.hasten()
+}
+
+func (a *allocator) hasten() {
 	select {
 	case a.wake <- struct{}{}:
 	default:
@@ -97,8 +101,14 @@ func (a *allocator) remove(p *pool) {
 	})
 }
 
+// request is called many times a second while a stage runs, mostly with nothing for the ResourceManager to hear.
 func (a *allocator) request(p *pool, executors int, tasks map[string]int64) {
-	a.change(func() { p.wanted, p.tasks = executors, tasks })
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	wasShort := p.missing() > 0
+	if p.wanted, p.tasks = executors, tasks; wasShort || p.missing() > 0 {
+		a.hasten()
+	}
 }
 
 func (a *allocator) release(id task.ExecutorID) {

@@ -57,10 +57,10 @@ func (am *appMaster) runDriver(ctx context.Context) (verdict, error) {
 
 func (am *appMaster) driverEnv() []string {
 	host := os.Getenv(nodeHostEnv)
-	settings := map[string]string{conf.UIHost.Name: host, conf.LocalDir.Name: am.dir}
+	settings := map[string]string{conf.UIHost.Name: host}
 	maps.Copy(settings, am.plan.Settings)
 	// What was meant for the submitting machine would be wrong here.
-	settings[conf.DriverHost.Name] = host
+	settings[conf.DriverHost.Name], settings[conf.LocalDir.Name] = host, am.dir
 	delete(settings, conf.DriverBindAddress.Name)
 	encoded, _ := json.Marshal(settings) // strings cannot fail
 

@@ -127,6 +127,9 @@ func (m *manager) launch(ctx context.Context, app cluster.Application, executor 
 		return err
 	}
 	m.log.Info("submitted to YARN", "id", m.id.String())
+	if app.UIURL != "" && m.plan.TrackingUrl == "" {
+		m.log.Info("YARN cannot link to a web UI on loopback; to let it, set " + conf.UIHost.Name + "=0.0.0.0")
+	}
 	if err := m.attachNext(ctx); err != nil {
 		m.abandon(ctx, m.id, err)
 		return err

@@ -173,19 +173,19 @@ func (s submitter) Status(ctx context.Context, name string) ([]cluster.Field, er
 			fields = append(fields, cluster.Field{Label: label, Value: value})
 		}
 	}
-	add("ID", r.ApplicationID.String())
-	add("Name", r.Name)
-	add("User", r.User)
-	add("Queue", r.Queue)
-	add("State", r.YarnApplicationState.String())
-	add("Attempt", strconv.Itoa(int(r.CurrentApplicationAttemptID.AttemptID)))
-	add("Started", time.UnixMilli(r.StartTime).Format(time.RFC3339))
+	add("id", r.ApplicationID.String())
+	add("name", r.Name)
+	add("user", r.User)
+	add("queue", r.Queue)
+	add("state", r.YarnApplicationState.String())
+	add("attempt", strconv.Itoa(int(r.CurrentApplicationAttemptID.AttemptID)))
+	add("started", time.UnixMilli(r.StartTime).Format(time.RFC3339))
 	if r.YarnApplicationState.Ended() {
-		add("Ended", time.UnixMilli(r.FinishTime).Format(time.RFC3339))
-		add("Final status", r.FinalApplicationStatus.String())
+		add("ended", time.UnixMilli(r.FinishTime).Format(time.RFC3339))
+		add("final status", r.FinalApplicationStatus.String())
 	}
-	add("Tracking URL", r.TrackingURL)
-	add("Diagnostics", brief(r.Diagnostics))
+	add("tracking URL", r.TrackingURL)
+	add("diagnostics", brief(r.Diagnostics))
 	return fields, nil
 }
 

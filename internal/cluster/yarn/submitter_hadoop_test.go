@@ -102,7 +102,7 @@ func TestClusterModeGivesTheDriversOutputAndStatus(t *testing.T) {
 		t.Errorf("got status %d, %v, %d bytes of stderr and\n%swant\n%s", status, err, len(stderr), stdout, want)
 	}
 	wantEnd(t, s.id, yarnrpc.Failed, "status 7")
-	s.wantField(t, "Attempt", "1")
+	s.wantField(t, "attempt", "1")
 	if status, _, stderr, err = s.follow(t); status != 7 || err != nil || !strings.Contains(stderr, "yarn logs") {
 		t.Errorf("once it has ended: got %d, %q, %v", status, stderr, err)
 	}
@@ -123,7 +123,7 @@ func TestALostDriverRunsAgainUntilItIsKilled(t *testing.T) {
 	runs := 0
 	var stderr bytes.Buffer
 	_, err := s.Follow(t.Context(), s.id.String(), onWrite(func() {
-		s.wantField(t, "State", "RUNNING")
+		s.wantField(t, "state", "RUNNING")
 		if runs++; runs == 1 {
 			syscall.Kill(hadooptest.ContainerPID(t, s.id.String(), "01_000001"), syscall.SIGKILL)
 		} else if err := s.Kill(t.Context(), s.id.String()); err != nil {
@@ -134,7 +134,7 @@ func TestALostDriverRunsAgainUntilItIsKilled(t *testing.T) {
 	if runs != 2 || !strings.Contains(stderr.String(), "again") {
 		t.Errorf("got %d runs and %q", runs, stderr.String())
 	}
-	s.wantField(t, "Final status", "KILLED")
+	s.wantField(t, "final status", "KILLED")
 	wantEnd(t, s.id, yarnrpc.Killed, "")
 }
 

@@ -3,6 +3,8 @@
   <!-- High availability, switched by hand, with running applications kept. -->
   <property><name>yarn.resourcemanager.ha.enabled</name><value>true</value></property>
   <property><name>yarn.resourcemanager.ha.rm-ids</name><value>rm0,rm1</value></property>
+  <!-- Each ResourceManager is given its own id. Its web proxy reads this one, and cannot guess with both on one host. -->
+  <property><name>yarn.resourcemanager.ha.id</name><value>rm0</value></property>
   <property><name>yarn.resourcemanager.cluster-id</name><value>hibana</value></property>
   <property><name>yarn.resourcemanager.ha.automatic-failover.enabled</name><value>false</value></property>
   <property><name>yarn.resourcemanager.recovery.enabled</name><value>true</value></property>
