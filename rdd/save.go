@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 	"slices"
@@ -20,24 +21,32 @@ import (
 // The folder dir gets a file part-NNNNN for each partition, even an empty one, and then _SUCCESS.
 // It must not exist, and a save that fails leaves no trace of it.
 //
-// Options: [Compression], [Overwrite].
+// Options: [Compression], [Overwrite], [SplitBy], [OverwriteSplits].
 func (d dataset) SaveAsTextFile(ctx context.Context, dir string, opts ...Option) error {
-	o := options(opts)
-	return d.h.save(ctx, "SaveAsTextFile", dir, o, o.allow(outputOptions...), saveSink{format: format.Text{}, compression: o.text(compressionOption)})
+	return d.h.saveLines(ctx, "SaveAsTextFile", dir, opts, format.Text{}, "")
 }
 
-// save runs a sink whose output is not yet set, unless err is set, and commits what it wrote.
-func (h handle) save(ctx context.Context, action, dir string, opts options, err error, sink saveSink) error {
+// saveLines saves in a format whose files are compressed as a whole.
+func (h handle) saveLines(ctx context.Context, action, dir string, opts options, f outputFormat, suffix string, allowed ...optionKind) error {
+	sink := saveSink{format: f, suffix: suffix, compression: valueOf[string](opts, compressionOption), maxOpen: 16}
+	if sink.compression != "" {
+		sink.maxOpen = 2 // a compressor holds megabytes
+	}
+	return h.save(ctx, action, dir, opts, sink, allowed...)
+}
+
+// save runs a sink whose output is not yet set, and commits what it wrote.
+func (h handle) save(ctx context.Context, action, dir string, opts options, sink saveSink, allowed ...optionKind) error {
 	// Listing the input runs no job, so a folder that exists is still refused at once.
 	if _, err := h.numPartitions(ctx); err != nil {
 		return err
 	}
-	mode := storage.RefuseExisting
-	if opts.has(overwriteOption) {
-		mode = storage.ReplaceAll
-	}
-	stores := h.sc.driver.Stores
-	if err = cmp.Or(err, sink.check(h.recordType().Reflect())); err == nil {
+	stores, record := h.sc.driver.Stores, h.recordType().Reflect()
+	mode, modeErr := opts.saveMode()
+	split := valueOf[subfolderOption](opts, splitByOption)
+	err := cmp.Or(opts.allow(slices.Concat(allowed, outputOptions)...), modeErr, split.check(record), sink.check(record))
+	if err == nil {
+		sink.subfolder = split.subfolder
 		sink.output, err = stores.BeginOutput(ctx, dir, mode)
 	}
 	if err != nil {
@@ -60,6 +69,42 @@ func (h handle) save(ctx context.Context, action, dir string, opts options, err 
 	return nil
 }
 
+func (opts options) saveMode() (storage.SaveMode, error) {
+	switch all, splits := opts.has(overwriteOption), opts.has(overwriteSplitsOption); {
+	case all && splits:
+		return 0, errors.New("give Overwrite to replace the whole folder or OverwriteSplits to replace the subfolders written, not both")
+	case splits && !opts.has(splitByOption):
+		return 0, errors.New("the option OverwriteSplits needs SplitBy")
+	case splits:
+		return storage.ReplaceSubfolders, nil
+	case all:
+		return storage.ReplaceAll, nil
+	}
+	return storage.RefuseExisting, nil
+}
+
+// subfolder is the function of [SplitBy].
+type subfolder interface {
+	of(record codec.Values) string
+}
+
+type subfolderBy[T any] struct{ f func(T) string }
+
+func (s *subfolderBy[T]) of(record codec.Values) string { return s.f(codec.Slice[T](record)[0]) }
+
+// subfolderOption is the value of [SplitBy].
+type subfolderOption struct {
+	subfolder
+	takes reflect.Type
+}
+
+func (o subfolderOption) check(record reflect.Type) error {
+	if o.subfolder != nil && o.takes != record {
+		return fmt.Errorf("the function of SplitBy takes %v, but the records have type %v", o.takes, record)
+	}
+	return nil
+}
+
 type outputFormat interface {
 	Check(record reflect.Type) error
 	NewEncoder(w io.Writer, record any) (format.Encoder, error)
@@ -69,7 +114,9 @@ type outputFormat interface {
 type saveSink struct {
 	format      outputFormat
 	suffix      string
-	compression string // of the whole file
+	compression string    // of the whole file
+	subfolder   subfolder // may be nil
+	maxOpen     int       // files of one task
 	output      storage.Output
 }
 
@@ -82,34 +129,14 @@ func (s saveSink) Drain(c *lineage.Call) []byte {
 	attempt, err := c.Stores.NewAttempt(c.Context(), s.output, c.Partition)
 	c.Must(err)
 	defer attempt.Close()
-	record := c.InputType(0).Make(1)
-	write, finish := s.create(c, attempt, "", record.Reflect().Index(0).Addr().Interface())
-	c.ReadEach(0, func(one codec.Values) bool {
-		record.CopyFrom(one)
-		return write()
-	})
-	finish()
+	w := partitionWriter{s, c, attempt, c.InputType(0).Make(1)}
+	if s.subfolder == nil {
+		w.writeAll()
+	} else {
+		w.writeSplit()
+	}
 	parts, err := attempt.Finish()
 	c.Must(err)
 	c.Metrics.Output.Bytes += attempt.BytesWritten
 	return encodeResult(c, parts)
-}
-
-// create starts a file. write adds what record points to, and always reports true.
-func (s saveSink) create(c *lineage.Call, attempt *storage.Attempt, subfolder string, record any) (write func() bool, finish func()) {
-	compression, err := storage.CompressionNamed(s.compression)
-	c.Must(err)
-	file, err := attempt.CreateCompressed(subfolder, s.suffix, compression)
-	c.Must(err)
-	encoder, err := s.format.NewEncoder(file, record)
-	c.Must(err)
-	write = func() bool {
-		c.Metrics.Output.Records++
-		c.Returned(encoder.Encode())
-		return true
-	}
-	return write, func() {
-		c.Must(encoder.Close())
-		c.Must(file.Close())
-	}
 }

@@ -1,7 +1,6 @@
 package rdd
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/hibana-go/hibana/internal/lineage"
@@ -35,9 +34,7 @@ func (c *Context) Lines(path string, opts ...Option) RDD[Line] {
 }
 
 func (c *Context) textSource(operation, path string, opts options, op any) handle {
-	return c.splitFiles(operation, path, opts, opts.allow(inputOptions...), op, func(ctx context.Context, f storage.File, cuts []int64) ([]int64, error) {
-		return c.driver.Stores.CutText(ctx, f, cuts)
-	})
+	return c.splitFiles(operation, path, opts, opts.allow(inputOptions...), op, c.driver.Stores.CutText)
 }
 
 type textOp struct{ readPolicy }

@@ -63,33 +63,32 @@ func (o CSV) Read(ctx context.Context, scan *Scan, record any, yield func() bool
 	d := o.newRowDecoder(layout, fields)
 	r := rows{dialect: layout.dialect}
 	maxRow := scan.Stores.MaxRecord()
-	var firstLine int64
 	err = scan.eachLine(ctx, func(lines *storage.Lines, line string) (bool, error) {
 		if lines.Offset <= layout.dataAfter {
 			return true, nil
 		}
 		if !r.open {
-			scan.Offset, firstLine = lines.Offset, lines.Count
+			scan.offset, scan.line = lines.Offset, lines.Count
 		}
 		if !r.feed(line, lines.Ending()) {
 			if len(r.earlier) <= maxRow {
 				return true, nil
 			}
 			scan.OnBad = nil // there is no telling where the next row starts
-			return false, scan.bad(ctx, firstLine, "", fmt.Errorf("column %d: its quote is not closed within %s", len(r.cells)+1, conf.MaxLineLength.Name))
+			return false, scan.bad(ctx, "", fmt.Errorf("column %d: its quote is not closed within %s", len(r.cells)+1, conf.MaxLineLength.Name))
 		}
 		if r.isEmpty() && (len(r.cells) == 1 || !d.allNullable) {
 			return true, nil
 		}
 		if err := d.decode(&r, dst); err != nil {
-			return true, scan.bad(ctx, firstLine, r.raw(), err)
+			return true, scan.bad(ctx, r.raw(), err)
 		}
 		scan.Read.Records++
 		return yield(), nil
 	})
 	if err == nil && r.open {
 		r.abandon(errors.New("its quote is never closed"))
-		return scan.bad(ctx, firstLine, strings.TrimRight(r.raw(), "\r\n"), r.err)
+		return scan.bad(ctx, strings.TrimRight(r.raw(), "\r\n"), r.err)
 	}
 	return err
 }

@@ -19,12 +19,24 @@ type Scan struct {
 	// OnBad gets each record that cannot be read, and returns nil to skip it. Without it, the scan fails.
 	OnBad func(raw string, err error) error
 
-	// Offset is where the latest record starts, or in Parquet its row group.
-	Offset int64
 	// Read is complete once the scan has returned.
 	Read task.Volume
 
+	offset      int64 // where the latest record starts
+	line        int64 // its first line, counted in the split
+	row         int64 // or in Parquet its number, counted in the file
 	linesBefore int64 // in earlier splits; counted at the first bad record
+}
+
+// Position says where in its file the latest record is.
+func (s *Scan) Position() string {
+	switch {
+	case s.row > 0:
+		return fmt.Sprintf("row %d", s.row)
+	case s.Split.Start == 0:
+		return fmt.Sprintf("line %d", s.line)
+	}
+	return fmt.Sprintf("line at offset %d", s.offset)
 }
 
 // Encoder writes records to a file. It is made with a pointer to a variable, through which they all pass.
@@ -55,8 +67,8 @@ func (e *RecordError) Unwrap() error { return e.Err }
 // maxRecount bounds what a split reads again to number bad records that may be skipped, since every split might.
 const maxRecount = 256 << 20
 
-// bad reports the latest record, which starts at the given line of the split. It returns nil to skip it.
-func (s *Scan) bad(ctx context.Context, line int64, raw string, cause error) error {
+// bad reports the latest record. It returns nil to skip it.
+func (s *Scan) bad(ctx context.Context, raw string, cause error) error {
 	if s.Split.Start > 0 && s.linesBefore == 0 && (s.OnBad == nil || s.Split.Start <= maxRecount) {
 		before := Scan{Stores: s.Stores, Split: storage.Split{File: s.Split.File, End: s.Split.Start}}
 		err := before.eachLine(ctx, func(*storage.Lines, string) (bool, error) {
@@ -67,9 +79,9 @@ func (s *Scan) bad(ctx context.Context, line int64, raw string, cause error) err
 			return err
 		}
 	}
-	err := &RecordError{Path: s.Split.File.Path, Offset: s.Offset, Err: cause}
+	err := &RecordError{Path: s.Split.File.Path, Offset: s.offset, Err: cause}
 	if s.Split.Start == 0 || s.linesBefore > 0 {
-		err.Line = s.linesBefore + line
+		err.Line = s.linesBefore + s.line
 	}
 	if s.OnBad == nil {
 		return task.Permanent(err)

@@ -47,14 +47,14 @@ func (o JSONLines) Read(ctx context.Context, scan *Scan, record any, yield func(
 		if text == "" {
 			return true, nil
 		}
-		scan.Offset, data = lines.Offset, append(data[:0], line...)
+		scan.offset, scan.line, data = lines.Offset, lines.Count, append(data[:0], line...)
 		dst.SetZero()
 		err := json.Unmarshal(data, record, options)
 		if err == nil && wantObject && text == "null" {
 			err = errors.New("the record is null")
 		}
 		if err != nil {
-			return true, scan.bad(ctx, lines.Count, line, explainJSON(err, text))
+			return true, scan.bad(ctx, line, explainJSON(err, text))
 		}
 		scan.Read.Records++
 		return yield(), nil

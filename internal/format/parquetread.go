@@ -35,11 +35,9 @@ func (Parquet) Read(ctx context.Context, scan *Scan, record any, yield func() bo
 	}
 	defer a.close()
 
-	var row int64
 	for i, group := range file.RowGroups() {
-		scan.Offset = rowGroupOffset(file, i)
-		if scan.Offset < scan.Split.Start || scan.Offset >= scan.Split.End {
-			row += group.NumRows()
+		if offset := rowGroupOffset(file, i); offset < scan.Split.Start || offset >= scan.Split.End {
+			scan.row += group.NumRows()
 			continue
 		}
 		a.start(group)
@@ -47,13 +45,13 @@ func (Parquet) Read(ctx context.Context, scan *Scan, record any, yield func() bo
 			if n%batchRows == 0 && ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			row++
+			scan.row++
 			dst.SetZero()
 			err := assemble(dst)
 			if a.damage != nil {
 				return in.Blame("Parquet", a.damage)
 			} else if err != nil {
-				return task.Permanent(fmt.Errorf("%s, row %d: %w", in.File.Path, row, err))
+				return task.Permanent(fmt.Errorf("%s, row %d: %w", in.File.Path, scan.row, err))
 			}
 			if scan.Read.Records++; !yield() {
 				return nil

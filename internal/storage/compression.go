@@ -79,10 +79,8 @@ func compressionOf(p Path, head []byte) (*Compression, error) {
 	if slices.Contains(unreadable, suffix) {
 		return nil, task.Permanent(fmt.Errorf("%s: a %s file cannot be read as text; text may be plain, or compressed with gzip, zstd, bzip2 or deflate", p, suffix))
 	}
-	for _, c := range compressions {
-		if suffix == c.Suffix {
-			return c, nil
-		}
+	if c := compressionBySuffix(p); c != nil {
+		return c, nil
 	}
 	for _, c := range compressions {
 		if c.magic != "" && bytes.HasPrefix(head, []byte(c.magic)) {
@@ -90,4 +88,14 @@ func compressionOf(p Path, head []byte) (*Compression, error) {
 		}
 	}
 	return nil, nil
+}
+
+func compressionBySuffix(p Path) *Compression {
+	suffix := strings.ToLower(path.Ext(p.Name))
+	for _, c := range compressions {
+		if suffix == c.Suffix {
+			return c
+		}
+	}
+	return nil
 }

@@ -55,11 +55,9 @@ func (t *Text) decode() error {
 		return err
 	}
 	if c != nil {
-		d, err := c.decompress(bufio.NewReaderSize(r, int(min(t.Input.File.Size, 64<<10))))
-		if err != nil {
-			return t.Input.Blame(c.Name, err)
+		if err := t.decompress(c); err != nil {
+			return err
 		}
-		t.Reader, t.decompressor, t.transformed = blamingReader{d, t.Input, c.Name}, d, true
 		r, head = t.peek()
 	}
 	switch mark := string(head); {
@@ -70,6 +68,15 @@ func (t *Text) decode() error {
 		t.Reader, t.transformed = transform.NewReader(r, unicode.BOMOverride(transform.Nop)), true
 	}
 	return t.Input.failed
+}
+
+func (t *Text) decompress(c *Compression) error {
+	d, err := c.decompress(bufio.NewReaderSize(t.Reader, int(min(t.Input.File.Size, 64<<10))))
+	if err != nil {
+		return t.Input.Blame(c.Name, err)
+	}
+	t.Reader, t.decompressor, t.transformed = blamingReader{d, t.Input, c.Name}, d, true
+	return nil
 }
 
 // Close closes the file.

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package pipe
+
+import "os/exec"
+
+func killAsGroup(*exec.Cmd) {}
