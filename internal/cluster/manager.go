@@ -31,6 +31,12 @@ type Demand struct {
 	Hosts map[string]int
 }
 
+// OutputKeeper is a [Manager] whose executors print to it, and so have no log files of their own.
+type OutputKeeper interface {
+	// Output returns the end of what a running executor has printed.
+	Output(id task.ExecutorID) []byte
+}
+
 // Unlimited asks for as many executors as the cluster and the application's settings allow.
 const Unlimited = -1
 

@@ -229,6 +229,9 @@ func (r *remote) Inspect(ctx context.Context, id task.ExecutorID, request inspec
 	if m == nil {
 		return nil, fmt.Errorf("executor %s is not running", id)
 	}
+	if keeper, ok := r.manager.(cluster.OutputKeeper); ok && request.Kind == inspect.Log {
+		return keeper.Output(id), nil
+	}
 	patience := time.Duration(request.Seconds)*time.Second + conf.NetworkTimeout.Get(d.Settings)
 	body, err := r.client.Stream(ctx, patience, http.MethodGet, m.Address, control.InspectPath+"?"+request.Query(), nil)
 	if err != nil {

@@ -38,6 +38,7 @@ type manager struct {
 	wanted    int
 	lastID    int
 	executors map[task.ExecutorID]*process.Process // without those that are told to stop
+	outputs   map[task.ExecutorID]*output
 	backoff   cluster.Backoff
 	ended     bool
 }
@@ -58,7 +59,7 @@ func Open(master cluster.Master, app cluster.Application) (cluster.Manager, erro
 	}
 	m := &manager{
 		app: app, cores: cores, most: most, program: program, dir: dir,
-		feed: cluster.NewFeed(), executors: map[task.ExecutorID]*process.Process{},
+		feed: cluster.NewFeed(), executors: map[task.ExecutorID]*process.Process{}, outputs: map[task.ExecutorID]*output{},
 	}
 	if err := rpc.Key(app.Key).WriteFile(m.keyFile()); err != nil {
 		return nil, errors.Join(err, m.Close(err))
@@ -112,6 +113,16 @@ func (m *manager) Release(_ context.Context, id task.ExecutorID) error {
 	return nil
 }
 
+// Output implements [cluster.OutputKeeper].
+func (m *manager) Output(id task.ExecutorID) []byte {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if out := m.outputs[id]; out != nil {
+		return out.tail.Lines()
+	}
+	return nil
+}
+
 // Close returns once the processes are gone.
 func (m *manager) Close(error) error {
 	m.mu.Lock()
@@ -155,29 +166,35 @@ func (m *manager) start() error {
 	if err := os.Mkdir(launch.Scratch, 0o700); err != nil {
 		return err
 	}
-	p, err := process.Start(process.Spec{
-		Path: m.program.Path(),
-		Args: append([]string{m.app.Binary}, m.app.Args...),
-		Env:  slices.Concat(cluster.InheritedEnv(), cluster.ExecutorEnv(m.app.Settings), []string{cluster.LaunchEnv + "=" + launch.Encode()}),
-		// Standard output is for the driver's results.
-		Stdout: os.Stderr, Stderr: os.Stderr,
-	})
+	out, err := newOutput()
 	if err != nil {
 		return err
 	}
-	m.executors[id] = p
+	p, err := process.Start(process.Spec{
+		Path:   m.program.Path(),
+		Args:   append([]string{m.app.Binary}, m.app.Args...),
+		Env:    slices.Concat(cluster.InheritedEnv(), cluster.ExecutorEnv(m.app.Settings), []string{cluster.LaunchEnv + "=" + launch.Encode()}),
+		Stdout: out.writer, Stderr: out.writer,
+	})
+	if err != nil {
+		out.close()
+		return err
+	}
+	m.executors[id], m.outputs[id] = p, out
 	m.feed.Send(cluster.Started{Executor: id, Host: launch.Host, Cores: m.cores})
-	m.running.Go(func() { m.watch(p, launch) })
+	m.running.Go(func() { m.watch(p, out, launch) })
 	return nil
 }
 
-func (m *manager) watch(p *process.Process, launch cluster.Launch) {
+func (m *manager) watch(p *process.Process, out *output, launch cluster.Launch) {
 	started := time.Now()
 	_, reason := p.Wait()
+	out.close()
 	_ = os.RemoveAll(launch.Scratch) // Close tries again, and reports
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	delete(m.outputs, launch.ID)
 	var delay time.Duration
 	_, unasked := m.executors[launch.ID]
 	if unasked {

@@ -62,9 +62,9 @@ func ParseRequest(query url.Values) (Request, error) {
 	return r, nil
 }
 
-// Process is this process. As an [http.Handler] it checks nobody, so it belongs behind authentication.
-// The zero value is ready.
-type Process struct{ logged tail }
+// Process is this process. As an [http.Handler] it answers for an executor, and checks nobody, so it belongs
+// behind authentication. The zero value is ready.
+type Process struct{ logged Tail }
 
 // Take answers a request.
 func (p *Process) Take(ctx context.Context, r Request) ([]byte, error) {
@@ -103,6 +103,9 @@ func (p *Process) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusConflict)
 		return
+	}
+	if request.Kind == Log {
+		taken = withStandardOutput(taken, "/proc/self/fd/1")
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	_, _ = w.Write(taken) // a caller that has gone needs no answer

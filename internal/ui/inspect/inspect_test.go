@@ -91,11 +91,11 @@ func TestParseRequest(t *testing.T) {
 }
 
 func TestTailKeepsWholeLastLines(t *testing.T) {
-	var tail tail
+	var tail Tail
 	for i := range 100_000 {
 		fmt.Fprintln(&tail, "line", i)
 	}
-	log := tail.lines()
+	log := tail.Lines()
 	if len(log) > LogSize || len(log) < LogSize-20 || !bytes.HasPrefix(log, []byte("line ")) || !bytes.HasSuffix(log, []byte("line 99999\n")) {
 		t.Errorf("kept %d bytes, from %q", len(log), log[:20])
 	}
@@ -104,7 +104,7 @@ func TestTailKeepsWholeLastLines(t *testing.T) {
 func TestSourcesOfTheLog(t *testing.T) {
 	p := new(Process)
 	p.Tee(slog.New(slog.DiscardHandler)).Warn("from the logger")
-	if got := string(p.logged.lines()); !strings.Contains(got, `level=WARN msg="from the logger"`) {
+	if got := string(p.logged.Lines()); !strings.Contains(got, `level=WARN msg="from the logger"`) {
 		t.Errorf("kept %q", got)
 	}
 	name := filepath.Join(t.TempDir(), "stderr")
@@ -113,6 +113,9 @@ func TestSourcesOfTheLog(t *testing.T) {
 	}
 	if got, ok := endOfFile(name); !ok || len(got) > LogSize || !bytes.HasPrefix(got, []byte("a line\n")) || !bytes.HasSuffix(got, []byte("last\n")) {
 		t.Errorf("read %d bytes, %v", len(got), ok)
+	}
+	if got := withStandardOutput([]byte("warned\n"), name); !bytes.HasPrefix(got, []byte("warned\n\n--- standard output ---\na line\n")) {
+		t.Errorf("the two streams start %q", got[:min(len(got), 50)])
 	}
 	if _, ok := endOfFile(os.DevNull); ok {
 		t.Error("read a device")

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -21,7 +22,15 @@ func (p *Process) log() []byte {
 	if log, ok := endOfFile("/proc/self/fd/2"); ok {
 		return log
 	}
-	return p.logged.lines()
+	return p.logged.Lines()
+}
+
+// withStandardOutput adds what an executor's tasks printed, which cluster managers put in a file of its own.
+func withStandardOutput(log []byte, name string) []byte {
+	if printed, _ := endOfFile(name); len(printed) > 0 {
+		return slices.Concat(log, []byte("\n--- standard output ---\n"), printed)
+	}
+	return log
 }
 
 // endOfFile reports false for all but a regular file, since reading a pipe or a terminal would take another's input.
@@ -39,13 +48,13 @@ func endOfFile(name string) ([]byte, bool) {
 	return LastLines(end), err == nil
 }
 
-// tail is a writer that keeps the last [LogSize] bytes.
-type tail struct {
+// Tail is a writer that keeps the last [LogSize] bytes.
+type Tail struct {
 	mu   sync.Mutex
 	kept []byte
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.kept = append(t.kept, p...); len(t.kept) > 2*LogSize {
@@ -54,7 +63,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (t *tail) lines() []byte {
+// Lines returns what it has kept, from the start of a line.
+func (t *Tail) Lines() []byte {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return bytes.Clone(LastLines(t.kept))
