@@ -45,7 +45,7 @@ func (d StageDetail) Diagnose() []Finding {
 	pace := d.pace()
 	// An unsplittable file makes a skewed partition, which leaves cores idle: name only the deepest cause.
 	imbalance := cmp.Or(d.unsplittable(pace), d.outlier(pace), d.idleCores(pace))
-	return slices.DeleteFunc([]Finding{imbalance, d.spill(), d.recomputed()}, func(f Finding) bool { return f.Cause == "" })
+	return slices.DeleteFunc([]Finding{imbalance, d.spill(pace), d.recomputed()}, func(f Finding) bool { return f.Cause == "" })
 }
 
 // pace compares a stage's slowest task with the others that succeeded.
@@ -149,13 +149,20 @@ func (d StageDetail) idleCores(p pace) Finding {
 		fmt.Sprintf("Pass `rdd.Partitions(%d)` to the source or shuffle that it reads.", 2*d.Cores)}
 }
 
-func (d StageDetail) spill() Finding {
-	if d.Metrics.SpilledBytes == 0 {
+func (d StageDetail) spill(p pace) Finding {
+	all, slowest := d.Metrics.SpilledBytes, p.slowest.Metrics.SpilledBytes
+	switch {
+	case all == 0 || d.Duration < noticeable:
 		return Finding{}
+	case p.standsOut() && slowest > all/2: // more partitions would not split a hot key
+		return Finding{Spill,
+			fmt.Sprintf("Partition %d held more than fits in memory, and spilled %s to disk.", p.slowest.Partition, human.Bytes(slowest)),
+			"Even out the partitions, or raise `spark.executor.memory`."}
+	default:
+		return Finding{Spill,
+			fmt.Sprintf("Tasks held more than fits in memory, and spilled %s to disk.", human.Bytes(all)),
+			fmt.Sprintf("Give each task less, with `rdd.Partitions(%d)` on the source or shuffle that it reads, or raise `spark.executor.memory`.", 4*d.Partitions)}
 	}
-	return Finding{Spill,
-		fmt.Sprintf("Tasks held more than fits in memory, and spilled %s to disk.", human.Bytes(d.Metrics.SpilledBytes)),
-		fmt.Sprintf("Give each task less, with `rdd.Partitions(%d)` on the source or shuffle that it reads, or raise `spark.executor.memory`.", 4*d.Partitions)}
 }
 
 func (d StageDetail) recomputed() Finding {

@@ -67,8 +67,15 @@ func TestDiagnose(t *testing.T) {
 			"Unsplittable file: big.gz (3.0 GiB) cannot be split, so one task reads all of it; the slowest task took 1.0 s."},
 		{"unsplittable and harmless", one(8, gzipped, even), ""},
 		{"few tasks", one(2, text, eventtest.Taking(time.Second)), "Idle cores: The stage has 2 tasks for 4 cores."},
-		{"spill", one(8, text, func(int) task.Metrics { return task.Metrics{SpilledBytes: 1 << 20} }),
+		{"spill", one(8, text, func(int) task.Metrics { return task.Metrics{RunTime: 100 * ms, SpilledBytes: 1 << 20} }),
 			"Spill: Tasks held more than fits in memory, and spilled 8.0 MiB to disk."},
+		{"spill that cost nothing", one(8, text, func(int) task.Metrics { return task.Metrics{RunTime: ms, SpilledBytes: 1 << 20} }), ""},
+		{"spill of one partition", one(8, text, func(p int) task.Metrics {
+			m := firstTakes(4*time.Second, 1<<20)(p)
+			m.SpilledBytes = m.ShuffleRead.Bytes
+			return m
+		}), "Skewed partition: Partition 0 took 4.0 s against a median of 100 ms, because it read 1,048,576 records against 1,000." +
+			"Spill: Partition 0 held more than fits in memory, and spilled 1.0 MiB to disk."},
 		{"computed twice", twice(parse, parse), "Computed twice: Map at main.go:20 was computed in stage 1, and again here."},
 		{"read from the cache", twice(cached, cached, stored(4)...), ""},
 		{"cached only now", twice(parse, cached), ""},
