@@ -61,6 +61,13 @@ func (v view) executorTable(executors []status.Executor) g.Node {
 	return table[status.Executor]{name: "executors", columns: columns, rowID: rowID}.render(v.query, executors)
 }
 
+func executorName(id task.ExecutorID) string {
+	if id == inspect.Driver {
+		return "the driver"
+	}
+	return "executor " + string(id)
+}
+
 func inspectURL(id task.ExecutorID, kind inspect.Kind) string {
 	return "inspect?" + url.Values{"executor": {string(id)}, "kind": {string(kind)}}.Encode()
 }

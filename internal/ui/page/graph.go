@@ -12,7 +12,11 @@ import (
 	"github.com/hibana-go/hibana/internal/ui/status"
 )
 
-const maxBands = 60
+const (
+	maxBands = 60
+	// siteLetters is how many fit on the second line of a node.
+	siteLetters = 20
+)
 
 // Sizes in pixels.
 const (
@@ -115,7 +119,10 @@ func rddNode(p point, n *status.Node, stage status.State) g.Node {
 	}
 	title := n.Operation
 	if n.Name != "" && !strings.ContainsAny(n.Name, `/\`) && len(n.Parents)+len(n.Reads) > 0 {
-		title, where = n.Name, n.Operation+" "+where
+		title = n.Name
+		if both := n.Operation + " " + where; len(both) <= siteLetters {
+			where = both
+		}
 	} else if n.Name != "" && where == "" {
 		where = path.Base(n.Name)
 	}
@@ -125,7 +132,7 @@ func rddNode(p point, n *status.Node, stage status.State) g.Node {
 		// An inner svg clips what wide letters would push past the box.
 		shape("svg", "", "x", p.x+10, "y", p.y, "width", nodeWidth-14, "height", nodeHeight)(
 			shape("text", "name", "y", 19)(text(human.Clip(title, 18))),
-			shape("text", "site", "y", 35)(text(clipStart(where, 20))),
+			shape("text", "site", "y", 35)(text(clipStart(where, siteLetters))),
 		),
 	)
 }

@@ -66,11 +66,7 @@ func logView(log []byte) g.Node {
 
 func (v view) inspected(id task.ExecutorID, request inspect.Request, taken []byte) document {
 	title := map[inspect.Kind]string{inspect.Log: "Log", inspect.Goroutines: "Stacks", inspect.CPU: "CPU profile", inspect.Heap: "Heap profile"}[request.Kind]
-	whose := "executor " + string(id)
-	if id == inspect.Driver {
-		whose = "the driver"
-	}
-	top := heading(title+" of "+whose, nil, inspectButtons(id))
+	top := heading(title+" of "+executorName(id), nil, inspectButtons(id))
 	if request.Kind == inspect.Log || request.Kind == inspect.Goroutines {
 		return document{title: title, live: request.Kind == inspect.Log, content: g.Group{top, card(title, link(inspectURL(id, request.Kind)+"&raw=true", "Plain text"), logView(taken))}}
 	}

@@ -111,7 +111,7 @@ func timeline(d status.StageDetail) g.Node {
 			y, shown = y+laneHeight, shown+1
 		}
 		y = max(y, top+14)
-		labels = append(labels, shape("text", "", "x", 0, "y", (top+y)/2+3)(shapeTip(string(id)+" on "+d.Executors[e].Host), text(human.Clip("executor "+string(id), 16))))
+		labels = append(labels, shape("text", "", "x", 0, "y", (top+y)/2+3)(shapeTip(string(id)+" on "+d.Executors[e].Host), text(human.Clip(executorName(id), 16))))
 		y += executorGap
 	}
 	return g.Group{
