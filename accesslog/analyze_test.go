@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"fmt"
+	"go/build"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -72,6 +73,18 @@ func checkJSON(t *testing.T, r *Report, expected []byte) {
 	for key, want := range decodeJSON(t, expected) {
 		if value, ok := got[key]; !ok || !reflect.DeepEqual(value, want) {
 			t.Errorf("%s: got %v, want %v", key, value, want)
+		}
+	}
+}
+
+func TestUsesOnlyThePublicAPI(t *testing.T) {
+	pkg, err := build.ImportDir(".", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range pkg.Imports {
+		if strings.Contains(path, "/internal/") {
+			t.Errorf("the package imports %s", path)
 		}
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"math/big"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/hibana-go/hibana/internal/printable"
 )
 
 //go:embed report.html
@@ -49,7 +47,7 @@ func (r *Report) WriteHTML(w io.Writer, title string) error {
 		byClass[statusClass(status)] += n
 	}
 	p := page{
-		Title:          printable.Line(title),
+		Title:          printable(title),
 		LineCounts:     r.lineCounts(),
 		Figures:        r.figures(byClass),
 		Timeline:       r.Timeline.chart(),
@@ -60,7 +58,7 @@ func (r *Report) WriteHTML(w io.Writer, title string) error {
 		Endpoints:      r.rankingTable("endpoints", r.Endpoints),
 		MalformedTitle: r.malformedTitle(),
 		Malformed: convert(r.FirstMalformed, func(m MalformedLine) quotation {
-			return quotation{m.problem(), printable.Line(m.Text)}
+			return quotation{m.problem(), printable(m.Text)}
 		}),
 	}
 	if r.Timeline.Step > 0 {

@@ -61,6 +61,13 @@ func TestLogContentStaysText(t *testing.T) {
 	}
 }
 
+func TestQuotesAndBackslashesStayAsLogged(t *testing.T) {
+	const logged = `/a\"b\\"c\x22\`
+	if got := printable(logged + "\n"); got != logged+`\n` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestPageHasItsChartsAndLoadsNothing(t *testing.T) {
 	_, _, html := outputs(t, scanned("a.log",
 		`a - - [05/Feb/2025:00:10:00 +0000] "GET /a HTTP/1.1" 200 1500`,

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math/big"
 	"time"
-
-	"github.com/hibana-go/hibana/internal/printable"
 )
 
 // Report is what [Analyze] found. Its strings are exactly as logged; the methods that write it
@@ -88,9 +86,9 @@ func (r *Report) Err() error {
 	}
 	first := r.FirstMalformed[0]
 	return fmt.Errorf("no line is in the common or combined log format\n%s\n  found:    %s\n  expected: %s",
-		first.problem(), printable.Line(first.Text), Format)
+		first.problem(), printable(first.Text), Format)
 }
 
 func (m MalformedLine) problem() string {
-	return fmt.Sprintf("%s:%d (byte %d): %s", printable.Line(m.Path), m.Number, m.Offset, m.Reason)
+	return fmt.Sprintf("%s:%d (byte %d): %s", printable(m.Path), m.Number, m.Offset, m.Reason)
 }

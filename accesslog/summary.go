@@ -5,11 +5,10 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/hibana-go/hibana/internal/printable"
 )
 
 // A table is a list of counts as the text and HTML reports show it. Its strings are printable.
@@ -31,7 +30,7 @@ func (r *Report) table(title string, counts []Count) table {
 	}
 	return table{title, convert(counts, func(c Count) row {
 		return row{
-			Label: printable.Line(excerpt(c.Name)),
+			Label: printable(excerpt(c.Name)),
 			Hits:  humanize.Comma(c.Hits),
 			Share: percent(c.Hits, r.Parsed),
 			Bar:   float64(c.Hits) / float64(most),
@@ -83,4 +82,10 @@ func percent(part, whole int64) string {
 		return "99.9%"
 	}
 	return fmt.Sprintf("%.1f%%", share)
+}
+
+// printable writes invalid UTF-8 and whatever does not print as Go escapes. Quotes and backslashes stay as logged.
+func printable(s string) string {
+	quoted := strconv.QuoteToGraphic(s)
+	return strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(quoted[1 : len(quoted)-1])
 }

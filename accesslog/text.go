@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/hibana-go/hibana/internal/printable"
 )
 
 const barCells = 20
@@ -33,7 +31,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		fmt.Fprintf(out, "\n%s\n", r.malformedTitle())
 	}
 	for _, m := range r.FirstMalformed {
-		fmt.Fprintf(out, "  %s\n    %s\n", m.problem(), printable.Line(m.Text))
+		fmt.Fprintf(out, "  %s\n    %s\n", m.problem(), printable(m.Text))
 	}
 	return out.Flush()
 }
