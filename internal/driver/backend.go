@@ -17,7 +17,7 @@ import (
 // All but the last three are called under the driver's lock, in the order that executors must
 // see them. They must not wait for an executor, nor call the driver.
 type Backend interface {
-	// AddPlan precedes a stage's first Launch. An error fails the stage's tasks without running them.
+	// AddPlan precedes a stage's first Launch. An error fails the jobs that need the stage.
 	AddPlan(stage task.StageID, plan *lineage.Plan) error
 	DropPlan(stage task.StageID)
 	// An error from Launch fails the task without running it.

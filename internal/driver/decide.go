@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/lineage"
@@ -56,6 +57,12 @@ func (d *Driver) setTimer() {
 func (d *Driver) carryOut(decision scheduler.Decision) bool {
 	d.announce(decision)
 	switch decision := decision.(type) {
+	case scheduler.StagePlanned:
+		// Now, so that a function that cannot travel is refused before the earlier stages run.
+		if err := d.stageFor(decision.Stage).err; err != nil {
+			d.scheduler.Cancel(decision.Job, err)
+			return true
+		}
 	case scheduler.Launch:
 		return d.launch(decision.Task)
 	case scheduler.Kill:
@@ -86,19 +93,24 @@ func (d *Driver) carryOut(decision scheduler.Decision) bool {
 	return false
 }
 
-func (d *Driver) launch(t scheduler.Task) (failed bool) {
-	st, j := d.stages[t.Stage.ID], d.jobs[t.Stage.Job]
+func (d *Driver) stageFor(s *scheduler.Stage) *stage {
+	st := d.stages[s.ID]
 	if st == nil {
-		st = newStage(t.Stage, j, d.limits)
-		st.err = task.Permanent(d.backend.AddPlan(t.Stage.ID, st.plan))
-		d.stages[t.Stage.ID] = st
+		st = newStage(s, d.jobs[s.Job], d.limits)
+		st.err = task.Permanent(d.backend.AddPlan(s.ID, st.plan))
+		d.stages[s.ID] = st
 	}
+	return st
+}
+
+func (d *Driver) launch(t scheduler.Task) (failed bool) {
+	st, j := d.stageFor(t.Stage), d.jobs[t.Stage.Job]
 	d.attempts[t.ID] = &attempt{executor: t.Executor, job: j}
 	if j != nil {
 		j.running++
 	}
-	if st.err != nil {
-		d.scheduler.TaskFailed(time.Now(), t.ID, st.err)
+	if st.err != nil || !d.scheduler.Wanted(t.ID) {
+		d.scheduler.TaskFailed(time.Now(), t.ID, cmp.Or(st.err, scheduler.ErrKilled))
 		return true
 	}
 	spec := lineage.Spec{ID: t.ID, Partition: t.Partition, Attempt: t.Attempt, Splits: st.splits(t.Partition)}

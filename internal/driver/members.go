@@ -20,6 +20,9 @@ import (
 	"github.com/hibana-go/hibana/internal/ui/inspect"
 )
 
+// minStartTime allows for the code before rdd.Main, however short the network's timeout.
+const minStartTime = time.Minute
+
 // exitGrace is how long the manager has to say why an executor's connection broke, and whose fault it was.
 func (r *remote) exitGrace() time.Duration {
 	if r.driver.Master.Kind == cluster.YARN { // the news waits for a NodeManager's heartbeat, then the ApplicationMaster's
@@ -174,7 +177,7 @@ func (r *remote) waitFor(id task.ExecutorID) {
 	if r.members[id] != nil || r.starting[id] != nil {
 		return
 	}
-	timeout := conf.NetworkTimeout.Get(r.driver.Settings)
+	timeout := max(conf.NetworkTimeout.Get(r.driver.Settings), minStartTime)
 	r.starting[id] = time.AfterFunc(timeout, func() {
 		r.driver.whileOpen(func() {
 			if r.stopWaitingFor(id) {

@@ -9,7 +9,7 @@ import (
 	"github.com/hibana-go/hibana/internal/task"
 )
 
-// stage is the plan of a stage that has launched a task.
+// stage is the plan of a stage that a job needs.
 type stage struct {
 	plan *lineage.Plan
 	err  error

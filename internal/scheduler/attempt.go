@@ -28,6 +28,12 @@ type Success struct {
 	Blocks []task.BlockID
 }
 
+// Wanted reports false for a task that has ended or is to be killed, as one may be by an event since its launch was decided.
+func (s *Scheduler) Wanted(id task.ID) bool {
+	a := s.attempts[id]
+	return a != nil && a.killed == nil
+}
+
 // TaskSucceeded reports whether the attempt's work is accepted. If so, and it is a result task, the
 // next Decide delivers it; if not, its result and accumulator updates must be dropped.
 func (s *Scheduler) TaskSucceeded(now time.Time, id task.ID, left Success) bool {
