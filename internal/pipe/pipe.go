@@ -54,7 +54,7 @@ func Start(ctx context.Context, c Command) (*Process, error) {
 	var err error
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
 		if stdout, err = p.cmd.StdoutPipe(); err == nil {
-			err = p.cmd.Start()
+			err = start(p.ctx, p.cmd)
 		}
 	}
 	if err != nil {
