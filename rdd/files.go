@@ -18,7 +18,7 @@ func (c *Context) fileSource(operation, path string, opts options, err error,
 	least := cmp.Or(opts.number(partitionsOption), min(c.DefaultParallelism(), 2)) // as in Spark
 	recursive := opts.has(recursiveOption)
 	return c.source(operation, err, func(ctx context.Context) (lineage.Layout, error) {
-		files, err := c.driver.Stores.List(ctx, path, recursive)
+		files, err := c.driver.ListInput(ctx, path, recursive)
 		if err != nil {
 			return lineage.Layout{}, err
 		}

@@ -24,6 +24,13 @@ type files struct {
 	byName map[string]AddedFile
 }
 
+func (f *files) set(name string, file AddedFile) {
+	if f.byName == nil {
+		f.byName = map[string]AddedFile{}
+	}
+	f.byName[name] = file
+}
+
 // AddedFile is the driver's copy of a file that tasks may ask for.
 type AddedFile struct {
 	Path string
@@ -73,11 +80,22 @@ func (d *Driver) AddFile(ctx context.Context, path, name string, unpack bool) er
 		}
 		return errors.Join(err, os.RemoveAll(dir))
 	}
-	if d.files.byName == nil {
-		d.files.byName = map[string]AddedFile{}
-	}
-	d.files.byName[name] = added
+	d.files.set(name, added)
 	return nil
+}
+
+// ListInput is [storage.Stores.List]. It also adds the copy of each stream, which only this machine has,
+// under its absolute path: no other file can have such a name.
+func (d *Driver) ListInput(ctx context.Context, paths string, recursive bool) ([]storage.File, error) {
+	listed, err := d.Stores.List(ctx, paths, recursive)
+	d.files.mu.Lock()
+	defer d.files.mu.Unlock()
+	for _, f := range listed {
+		if name := f.Spooled.Name; name != "" {
+			d.files.set(name, AddedFile{Path: name})
+		}
+	}
+	return listed, err
 }
 
 func (d *Driver) copyFile(ctx context.Context, path, dir string) (AddedFile, error) {

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -47,7 +48,7 @@ func (r *remote) findFile(name string) (file control.File, _ error) {
 	if err != nil {
 		return file, err
 	}
-	id := parcel.ID(filepath.Base(filepath.Dir(added.Path))) // each has a folder of its own
+	id := parcel.ID(fmt.Sprintf("file-%x", sha256.Sum256([]byte(name))))
 	err = ErrClosed
 	r.driver.whileOpen(func() { err = r.offerFile(id, added.Path) })
 	return control.File{Parcel: id, Base: filepath.Base(added.Path), Unpack: added.Unpacked != ""}, err

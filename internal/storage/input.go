@@ -36,6 +36,13 @@ type Input struct {
 
 // OpenInput opens a listed file at an offset. Reads fail once ctx is cancelled.
 func (s *Stores) OpenInput(ctx context.Context, f File, offset int64) (*Input, error) {
+	if f.Spooled != (Path{}) && s.FetchSpooled != nil {
+		local, err := s.FetchSpooled(ctx, f.Spooled.Name)
+		if err != nil {
+			return nil, fmt.Errorf("fetching %s from the driver: %w", f.Path, err)
+		}
+		f.Spooled.Name = local
+	}
 	r, err := s.Open(ctx, f.stored())
 	if err != nil {
 		return nil, err

@@ -36,6 +36,9 @@ func RegisterDefault(folder func(conf.Values) (string, error)) { defaultFolder =
 
 // Stores is the file systems of one process of an application, each opened at its first use.
 type Stores struct {
+	// FetchSpooled returns a local copy of the driver's [File.Spooled]. It is nil in the driver's process.
+	FetchSpooled func(ctx context.Context, name string) (string, error)
+
 	settings conf.Values
 
 	mu      sync.Mutex

@@ -177,6 +177,7 @@ func newService(ctx context.Context, driver control.Driver, launch cluster.Launc
 		Done:    s.report,
 		Evicted: func(b block.Status) { s.link.Send(control.Evicted{Block: b}) },
 	})
+	s.executor.Stores.FetchSpooled = s.File
 	s.peers = &transfer.Peers{
 		Client: driver.Client, Self: launch.ID, Local: s.executor.Shuffles, Patience: driver.Patience,
 		Retries: conf.FetchRetries.Get(settings), RetryWait: conf.FetchRetryWait.Get(settings),
