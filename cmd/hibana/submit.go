@@ -90,7 +90,7 @@ In cluster mode, submit shows the driver's output and exits with its status.`,
 	flags.BoolVar(&o.detach, "detach", false, "in cluster mode, print the submission's id and do not wait")
 	flags.StringVar(&o.status, "status", "", "describe the submission or application with this `ID`")
 	flags.StringVar(&o.kill, "kill", "", "stop the submission or application with this `ID`")
-	flags.StringVar(&o.logs, "logs", "", "follow the output of the submission with this `ID`, or of a standalone cluster's APPLICATION/EXECUTOR")
+	flags.StringVar(&o.logs, "logs", "", "follow the output of the submission with this `ID`, or of one standalone process: ID/ATTEMPT or APPLICATION/EXECUTOR")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "list the settings before running")
 	for name := range sparkOnlyFlags {
 		flags.String(name, "", "")

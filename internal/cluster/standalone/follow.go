@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,11 +24,11 @@ const (
 	masterPatience = 5 * time.Minute
 )
 
-// Follow also takes APPLICATION/EXECUTOR as the id. It polls by offset, and so neither loses nor repeats
-// output when the master restarts.
+// Follow also takes APPLICATION/EXECUTOR or SUBMISSION/ATTEMPT as the id. It polls by offset, and so neither
+// loses nor repeats output when the master restarts.
 func (s *submitter) Follow(ctx context.Context, id string, stdout, stderr io.Writer) (int, error) {
 	f := follower{submitter: s, outputs: [...]io.Writer{stdout, stderr}, copied: map[string]*progress{}}
-	f.owner, f.executor, _ = strings.Cut(wire.Text(id), "/")
+	f.owner, f.only, _ = strings.Cut(wire.Text(id), "/")
 	for {
 		status, err := f.status(ctx)
 		if err != nil {
@@ -42,11 +43,11 @@ func (s *submitter) Follow(ctx context.Context, id string, stdout, stderr io.Wri
 			return 0, err
 		}
 		switch {
-		case complete && f.executor != "":
+		case complete && f.only != "":
 			return 0, nil
 		case complete && status.State.Ended():
 			return outcome(status)
-		case status.State == wire.State_STATE_WAITING && status.Reason != f.told && f.executor == "":
+		case status.State == wire.State_STATE_WAITING && status.Reason != f.told && f.only == "":
 			f.told = status.Reason
 			f.note("%s waits: %s", f.owner, status.Reason)
 		}
@@ -71,10 +72,11 @@ func outcome(status *wire.Status) (int, error) {
 
 type follower struct {
 	*submitter
-	owner, executor string
-	outputs         [len(wire.Streams)]io.Writer
-	copied          map[string]*progress // by run
-	told            string
+	owner   string
+	only    string // the run to follow, or empty for every attempt
+	outputs [len(wire.Streams)]io.Writer
+	copied  map[string]*progress // by run
+	told    string
 }
 
 // run is an attempt of a driver, or an executor.
@@ -109,20 +111,20 @@ func (f *follower) status(ctx context.Context) (*wire.Status, error) {
 	}
 }
 
-func (f *follower) runs(status *wire.Status) ([]run, error) {
-	if f.executor == "" && strings.HasPrefix(f.owner, wire.SubmissionPrefix) {
-		var runs []run
-		for _, attempt := range status.Attempts {
-			runs = append(runs, run{strconv.Itoa(int(attempt.Number)), attempt.Exit})
-		}
+func (f *follower) runs(status *wire.Status) (runs []run, _ error) {
+	for _, attempt := range status.Attempts {
+		runs = append(runs, run{strconv.Itoa(int(attempt.Number)), attempt.Exit})
+	}
+	if f.only == "" && strings.HasPrefix(f.owner, wire.SubmissionPrefix) {
 		return runs, nil
 	}
 	for _, e := range status.Executors {
-		if e.Id == f.executor {
-			return []run{{e.Id, e.Exit}}, nil
-		}
+		runs = append(runs, run{e.Id, e.Exit})
 	}
-	return nil, fmt.Errorf("give a submission's id or APPLICATION/EXECUTOR; --status %s lists what there is", f.owner)
+	if runs = slices.DeleteFunc(runs, func(r run) bool { return r.name != f.only }); len(runs) == 0 {
+		return nil, fmt.Errorf("give SUBMISSION, SUBMISSION/ATTEMPT or APPLICATION/EXECUTOR; --status %s lists what there is", f.owner)
+	}
+	return runs, nil
 }
 
 // copyRuns copies what is new, in order, and reports whether every run has ended and is copied whole.

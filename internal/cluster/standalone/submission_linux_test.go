@@ -50,6 +50,10 @@ func TestSupervisedDriverRunsUntilItSucceeds(t *testing.T) {
 	if got := ct.Receive(t, c.follow(id)); got.stdout != "run 0\nrun 1\nrun 2\n" {
 		t.Errorf("with it: %+v", got)
 	}
+	if got := ct.Receive(t, c.follow(id+"/2")); got.stdout != "run 1\n" {
+		t.Errorf("one attempt: %+v", got)
+	}
+	wantError(t, ct.Receive(t, c.follow(id+"/4")).err, "lists what there is")
 }
 
 func TestDriverLostWithItsWorkerFails(t *testing.T) {

@@ -191,6 +191,9 @@ func (m *Master) startExecutor(a *application, w *worker, cores int32) {
 func (m *Master) endExecutor(a *application, e *executor, exit *wire.Exit) {
 	if e.released {
 		exit = &wire.Exit{Status: exit.Status, Reason: "released", Blameless: true}
+		if a.status.State.Ended() {
+			exit.Reason = "ended with its application"
+		}
 	}
 	e.Exit = exit
 	delete(a.executors, e.Id)
