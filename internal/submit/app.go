@@ -98,6 +98,9 @@ func (a app) binary(ctx context.Context, platform string, portable bool, stderr 
 	build.Stderr = stderr
 	defer time.AfterFunc(slowBuild, func() { fmt.Fprintf(stderr, "hibana: building %s for %s\n", printable.Line(a.name), platform) }).Stop()
 	if err := build.Run(); err != nil {
+		if a.target != "." && !filepath.IsAbs(a.target) {
+			return "", fmt.Errorf("%s is no file, folder or command, and does not build as a package: %w", a.target, err)
+		}
 		return "", fmt.Errorf("building %s: %w", a.name, err)
 	}
 	if _, err := platformOf(binary); err != nil { // go build writes an archive for any other package

@@ -8,13 +8,17 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"os"
 	"runtime"
 	"strconv"
 
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/rpc"
 )
+
+const thisPlatform = runtime.GOOS + "/" + runtime.GOARCH
 
 // Job is a program to start.
 type Job struct {
@@ -49,8 +53,7 @@ func Run(ctx context.Context, job Job) (status int, err error) {
 }
 
 func runHere(ctx context.Context, job Job, master cluster.Master, app app, settings map[string]string) (int, error) {
-	remote := master.Kind == cluster.Standalone || master.Kind == cluster.YARN
-	if remote && runtime.GOOS != "linux" {
+	if (master.Kind == cluster.Standalone || master.Kind == cluster.YARN) && runtime.GOOS != "linux" {
 		return 0, fmt.Errorf("a driver on %s cannot share its program with Linux executors; use --deploy-mode cluster", runtime.GOOS)
 	}
 	if _, err := gatherFiles(settings, false); err != nil {
@@ -70,7 +73,7 @@ func runHere(ctx context.Context, job Job, master cluster.Master, app app, setti
 	}
 	env[conf.SettingsEnv] = encoded
 
-	binary, err := app.binary(ctx, runtime.GOOS+"/"+runtime.GOARCH, remote, job.Stderr)
+	binary, err := app.binary(ctx, thisPlatform, leavesThisMachine(master, job.Settings), job.Stderr)
 	if err != nil {
 		return 0, err
 	}
@@ -81,7 +84,28 @@ func runHere(ctx context.Context, job Job, master cluster.Master, app app, setti
 	}
 	status, err := become(binary, job.Args)
 	if err != nil {
-		return 0, fmt.Errorf("running %s: %w", binary, err)
+		return 0, explainStart(binary, err)
 	}
 	return status, nil
+}
+
+// leavesThisMachine reports whether a driver here may get executors elsewhere. It cannot if it listens on
+// loopback, as it does by default for a master there.
+func leavesThisMachine(master cluster.Master, settings conf.Values) bool {
+	if master.Kind != cluster.Standalone {
+		return master.Kind == cluster.YARN
+	}
+	host, _ := rpc.HostToward(master.Addresses...) // the driver reports a master without a route
+	return !net.ParseIP(host).IsLoopback() || conf.DriverHost.IsSet(settings) || conf.DriverBindAddress.IsSet(settings)
+}
+
+func explainStart(binary string, err error) error {
+	platform, notGo := platformOf(binary)
+	switch {
+	case notGo != nil:
+		return fmt.Errorf("running %s: %w; APP is a Go package, a Go file or an executable, and its arguments follow it", binary, err)
+	case platform != thisPlatform:
+		return fmt.Errorf("%s is built for %s and this machine is %s; use --deploy-mode cluster", binary, platform, thisPlatform)
+	}
+	return fmt.Errorf("running %s: %w", binary, err)
 }
