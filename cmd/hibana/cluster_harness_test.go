@@ -22,6 +22,8 @@ type machine struct {
 	t    *testing.T
 	home string
 	env  []string
+	// input is each command's standard input.
+	input string
 }
 
 func newMachine(t *testing.T, env ...string) *machine {
@@ -62,6 +64,9 @@ func (m *machine) start(args ...string) *command {
 	outputs := m.mkdir("outputs")
 	c := &command{m, exec.Command("hibana", args...), ct.Must(os.CreateTemp(outputs, "")), ct.Must(os.CreateTemp(outputs, "")), make(chan struct{})}
 	c.cmd.Dir, c.cmd.Env, c.cmd.Stdout, c.cmd.Stderr = m.home, m.env, c.stdout, c.stderr
+	if m.input != "" {
+		c.cmd.Stdin = strings.NewReader(m.input)
+	}
 	m.check(c.cmd.Start())
 	go func() {
 		_ = c.cmd.Wait() // exits looks at the status

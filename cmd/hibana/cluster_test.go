@@ -40,6 +40,10 @@ func TestCluster(t *testing.T) {
 		"packages":           testPackages,
 		"settings":           testSettings,
 		"local cluster":      testLocalCluster,
+		"keys":               testKeys,
+		"executor's output":  testExecutorOutput,
+		"piped command":      testPipedCommand,
+		"standard input":     testStandardInput,
 		"files":              testFiles,
 		"supervise":          testSupervise,
 		"sharing":            testSharing,
@@ -67,18 +71,6 @@ func testClientMode(c *testCluster) {
 	defer response.Body.Close()
 	if body := string(ct.Must(io.ReadAll(response.Body))); !strings.Contains(body, `"nightly"`) {
 		c.t.Errorf("the UI says %s", body)
-	}
-	keys := append(ct.Must(filepath.Glob(c.path("worker?/hibana-scratch-*/*/key"))), c.path("config/hibana/secret"))
-	public := driver.output() + c.master.output() + workers[0].output() + workers[1].output()
-	for _, pid := range executors {
-		for _, name := range []string{"cmdline", "environ"} {
-			public += string(ct.Must(os.ReadFile(filepath.Join("/proc", strconv.Itoa(pid), name))))
-		}
-	}
-	for _, key := range keys {
-		if len(keys) != 3 || ct.Must(os.Stat(key)).Mode() != 0o600 || strings.Contains(public, strings.TrimSpace(string(ct.Must(os.ReadFile(key))))) {
-			c.t.Errorf("of the keys %v, %s is not private", keys, key)
-		}
 	}
 
 	gate.open()
@@ -132,12 +124,13 @@ func testPackages(c *testCluster) {
 	for _, app := range []string{"./hello", "shop/hello"} {
 		c.submit("--deploy-mode", "cluster", app).built(0).says(`/worker1/.*/hello$`)
 	}
-	built := ct.Must(elf.Open(c.submit("hello/main.go").built(0).says(`^/.*/main$`)))
+	built := ct.Must(elf.Open(c.submit("--conf", "spark.driver.host=127.0.0.1", "hello/main.go").built(0).says(`^/.*/main$`)))
 	defer built.Close()
 	if libraries := ct.Must(built.ImportedLibraries()); len(libraries) > 0 {
 		c.t.Errorf("a program for other machines needs %v", libraries)
 	}
 	c.submit("./broken").built(1).says(`main\.go:2:15: undefined: missing`)
+	c.submit("helo").built(1).says("helo is no file, folder or command")
 	c.submit("./library").built(1).says("library is not a main package")
 }
 
@@ -282,6 +275,29 @@ func testLogs(c *testCluster) {
 	c.awaitStatus(c.firstApplication(), `^state +FINISHED(\n.*)+executor 2`)
 }
 
+// testStandardInput checks that executors get a stream from the driver, whose disk they may not share.
+func testStandardInput(c *testCluster) {
+	c.startMaster()
+	c.startWorker(1, 1)
+	c.input = "one line\nand another\n"
+	driver := c.submit(c.job, "lines=-", "wait="+c.path("done"))
+	driver.says(`^\[one line and another\]$`)
+	copies := ct.Must(filepath.Glob(c.path("worker1/hibana-scratch-*/*/scratch/*/file-*/*")))
+	if !slices.ContainsFunc(copies, func(file string) bool { content, _ := os.ReadFile(file); return string(content) == c.input }) {
+		c.t.Errorf("the executor has no copy of its own, only %v", copies)
+	}
+	c.write("done", "")
+	driver.exits(0)
+	c.awaitNoScratchFiles()
+}
+
+func testExecutorOutput(c *testCluster) {
+	c.startMaster()
+	c.startWorker(1, 1)
+	c.submit(c.job, "say=from a task", "print=from the driver").exits(0).prints("from the driver")
+	c.submit("--logs", c.firstApplication()+"/1").exits(0).prints("from a task")
+}
+
 func testKilledWorker(c *testCluster) {
 	c.startMaster()
 	c.startWorker(1, 1)
@@ -299,6 +315,15 @@ func testKilledWorker(c *testCluster) {
 	gate.open()
 	driver.exits(0).prints(sums)
 	c.awaitNoScratchFiles()
+}
+
+func testPipedCommand(c *testCluster) {
+	c.startMaster()
+	worker, gate := c.startWorker(1, 1), c.gate("gate")
+	c.submit(c.job, "pipe="+c.path("gate"))
+	command := gate.await(1)
+	worker.signal(syscall.SIGKILL)
+	c.awaitGone(command...)
 }
 
 func testFrozenWorker(c *testCluster) {

@@ -50,6 +50,15 @@ func run(ctx context.Context, sc *rdd.Context, step, value string) error {
 		return sum(ctx, sc, value)
 	case "read":
 		return read(ctx, sc, value)
+	case "pipe": // a command that comes to a gate, and stays
+		_, err := sc.Range(0, 1, rdd.Partitions(1)).Pipe([]string{"sh", "-c", `: >"$0/$$"; exec sleep 600`, value}).Count(ctx)
+		return err
+	case "lines":
+		lines, err := sc.TextFile(value).Collect(ctx)
+		fmt.Println(lines)
+		return err
+	case "say":
+		return sc.Range(0, 1).Foreach(ctx, func(int64) { fmt.Println(value) })
 	case "fail-once":
 		if os.Mkdir(value, 0o700) == nil {
 			return errors.New("the first try fails")
