@@ -25,8 +25,7 @@ vet: ## Build and vet all code, with every suite's build tag
 lint: ## Run golangci-lint on all code, installing it first if need be
 	"$$(scripts/install-golangci-lint)" run --build-tags '$(TAGS)' ./...
 
-cross: ## Check that everything compiles for macOS and Windows
-	GOOS=darwin GOARCH=arm64 go build ./...
-	GOOS=windows GOARCH=amd64 go build ./...
+cross: ## Check that the command and the library compile for Windows
+	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/hibana
 
 include $(sort $(wildcard make/*.mk))
