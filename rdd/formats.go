@@ -47,7 +47,8 @@ func (opts options) csv() format.CSV {
 
 // JSONLines returns the JSON value on each line that is not blank, in order. Paths, compression and empty files are
 // as for [Context.TextFile]. Values are decoded as by encoding/json/v2, except that names match in any case
-// and an [Optional] is null or its value. A field that an object lacks is zero.
+// and an [Optional] is null or its value. A field that an object lacks is zero, but null for a number, bool or time
+// is an error. An integer may be written 12.0, and a number may be in quotes.
 //
 // Options: [TimeLayout], [OnBadRecord], and those of TextFile.
 func (c *Context) JSONLines[T any](path string, opts ...Option) RDD[T] {

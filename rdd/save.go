@@ -52,6 +52,9 @@ func (h handle) save(ctx context.Context, action, dir string, opts options, sink
 	if err != nil {
 		return actionError(action, err)
 	}
+	if !sink.output.Dir.IsLocal() {
+		sink.maxOpen = 1 // an upload holds megabytes
+	}
 	results, err := h.runJob(ctx, lineage.Job{Action: action, Sink: sink, Settle: true})
 	var parts [][]storage.Part
 	if err == nil {

@@ -2,6 +2,7 @@ package format
 
 import (
 	"context"
+	"encoding"
 	jsonv1 "encoding/json"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
@@ -40,16 +41,23 @@ func (JSONLines) Check(t reflect.Type) error {
 // Read fills *record from each line of a split that is not blank, and calls yield until it returns false.
 func (o JSONLines) Read(ctx context.Context, scan *Scan, record any, yield func() bool) error {
 	dst := reflect.ValueOf(record).Elem()
-	options, wantObject := o.readOptions(dst.Type()), isGroup(dst.Type())
+	quick, careful := o.readOptions(dst.Type())
+	wantObject := isGroup(dst.Type())
 	var data []byte
+	decode := func(options json.Options) error {
+		dst.SetZero()
+		return json.Unmarshal(data, record, options)
+	}
 	return scan.eachLine(ctx, func(lines *storage.Lines, line string) (bool, error) {
 		text := strings.TrimSpace(line)
 		if text == "" {
 			return true, nil
 		}
 		scan.offset, scan.line, data = lines.Offset, lines.Count, append(data[:0], line...)
-		dst.SetZero()
-		err := json.Unmarshal(data, record, options)
+		var err error
+		if strings.Contains(text, "null") || decode(quick) != nil {
+			err = decode(careful)
+		}
 		if err == nil && wantObject && text == "null" {
 			err = errors.New("the record is null")
 		}
@@ -74,7 +82,8 @@ func explainJSON(err error, text string) error {
 	return fmt.Errorf("column %d: %w", column+1, err)
 }
 
-func (o JSONLines) readOptions(t reflect.Type) json.Options {
+// readOptions returns quick ones, which suffice for a line that they accept and that has no null.
+func (o JSONLines) readOptions(t reflect.Type) (quick, careful json.Options) {
 	times := timeParser{layout: o.TimeLayout}
 	unmarshalers := []*json.Unmarshalers{
 		json.UnmarshalFromFunc(func(d *jsontext.Decoder, t *time.Time) error {
@@ -98,8 +107,39 @@ func (o JSONLines) readOptions(t reflect.Type) json.Options {
 			return json.UnmarshalDecode(d, fill(v).Addr().Interface())
 		}))
 	}
-	return json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.FormatDurationAsNano(true),
-		json.WithUnmarshalers(json.JoinUnmarshalers(unmarshalers...)))
+	with := func(unmarshalers ...*json.Unmarshalers) json.Options {
+		return json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.FormatDurationAsNano(true),
+			json.WithUnmarshalers(json.JoinUnmarshalers(unmarshalers...)))
+	}
+	return with(unmarshalers...), with(append(unmarshalers, json.UnmarshalFromFunc(readScalar))...)
+}
+
+// readScalar refuses a null that would pass for 0, false or the year 1, and takes 12.0 and "12" for an integer.
+func readScalar(d *jsontext.Decoder, p any) error {
+	v := reflect.ValueOf(p).Elem()
+	isInteger := v.CanInt() || v.CanUint()
+	if !isInteger && !v.CanFloat() && v.Kind() != reflect.Bool && v.Type() != timeType {
+		return errors.ErrUnsupported
+	}
+	switch p.(type) {
+	case *time.Time:
+	case json.Unmarshaler, json.UnmarshalerFrom, encoding.TextUnmarshaler:
+		return errors.ErrUnsupported
+	}
+	switch kind := d.PeekKind(); {
+	case kind == 'n':
+		return errors.New("it is null; make the field a pointer or an Optional to allow that")
+	case isInteger && v.Type() != durationType && (kind == '0' || kind == '"'):
+		token, err := d.ReadToken()
+		if err != nil {
+			return err
+		}
+		if err := setNumber(token.String(), v.Type().Bits(), v); err != nil {
+			return fmt.Errorf("%s is not a whole number in its range", excerpt(token.String()))
+		}
+		return nil
+	}
+	return errors.ErrUnsupported
 }
 
 // fromString parses the next value if it is a string, and leaves any other to the default rules.

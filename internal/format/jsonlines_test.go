@@ -30,3 +30,26 @@ func TestJSONLines(t *testing.T) {
 		wantError(t, err, want...)
 	}
 }
+
+func TestJSONNumbersAndNulls(t *testing.T) {
+	type cents int32
+	type row struct {
+		Price cents
+		Count Optional[uint8]
+		Rate  float64
+		Paid  bool
+		When  time.Time
+		Note  string
+		ByID  map[int]*int
+	}
+	got, err := decode[row](t, JSONLines{}, `{"price":12.0,"count":"7","rate":"1.5"}`+"\n"+`{"count":null,"note":null,"byID":{"3":null}}`, 1)
+	wantRecords(t, "numbers", got, err, []row{{Price: 12, Count: Optional[uint8]{7, true}, Rate: 1.5}, {ByID: map[int]*int{3: nil}}})
+	for _, name := range []string{"price", "rate", "paid", "when"} {
+		_, err = decode[row](t, JSONLines{}, `{"`+name+`":null}`, 1)
+		wantError(t, err, "line 1", name, "it is null")
+	}
+	for _, value := range []string{"12.5", "256", "-1", `"n/a"`} {
+		_, err = decode[row](t, JSONLines{}, `{"count":`+value+`}`, 1)
+		wantError(t, err, "line 1", "count", "not a whole number in its range")
+	}
+}
