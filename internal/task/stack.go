@@ -28,6 +28,7 @@ func (e *PanicError) Unwrap() error { return e.Err }
 // If that leaves nothing the fault is Hibana's, and all frames are kept.
 func UserStack() string {
 	var user, all strings.Builder
+	var helpers string // frames that are the user's only if the user's code called them
 	pcs := make([]uintptr, 64)
 	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs)])
 	for more := true; more; {
@@ -35,8 +36,14 @@ func UserStack() string {
 		f, more = frames.Next()
 		line := fmt.Sprintf("\n\t%s\n\t\t%s:%d", f.Function, f.File, f.Line)
 		all.WriteString(line)
-		if IsUserFrame(f) {
-			user.WriteString(line)
+		switch pkg, _, _ := strings.Cut(f.Function, "."); {
+		case pkg == "slices" || pkg == "maps" || pkg == "iter" || pkg == "sort" || pkg == "sync":
+			helpers += line
+		case IsUserFrame(f):
+			user.WriteString(helpers + line)
+			fallthrough
+		default:
+			helpers = ""
 		}
 	}
 	if user.Len() == 0 {
