@@ -21,6 +21,7 @@ type Lines struct {
 
 	ctx     context.Context
 	w       *window
+	size    int64   // of the split
 	ending  [2]byte // the first and last byte of the latest line's ending
 	midLine bool    // the window starts in a line of the split before
 }
@@ -32,10 +33,11 @@ func (s *Stores) OpenLines(ctx context.Context, split Split) (*Lines, error) {
 	if err != nil {
 		return nil, err
 	}
+	size := split.End - split.Start
 	if split.Start == 0 {
 		split.End = max(split.End, t.Start+1) // the first line is this split's, even if it ends within the BOM
 	}
-	return &Lines{ctx: ctx, w: s.newWindow(t, split.End), midLine: split.Start > 0}, nil
+	return &Lines{ctx: ctx, w: s.newWindow(t, split.End), size: size, midLine: split.Start > 0}, nil
 }
 
 // Each calls yield with each line, without its ending, until yield returns false.
@@ -143,8 +145,8 @@ func (l *Lines) Ending() string {
 	return "\r"
 }
 
-// BytesRead returns how much has come from the file system.
-func (l *Lines) BytesRead() int64 { return l.w.BytesRead() }
+// BytesRead returns how much of the split has come from the file system. What was read past its end is the next one's.
+func (l *Lines) BytesRead() int64 { return min(l.w.BytesRead(), l.size) }
 
 // Close closes the file.
 func (l *Lines) Close() error { return l.w.Close() }

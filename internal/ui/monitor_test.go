@@ -62,9 +62,9 @@ func testTour(t *testing.T, master string) {
 		if got := fmt.Sprint(a.api[job]("/jobs/2"), a.api[job]("/jobs/6")); got != "{SUCCEEDED 14 4 1 [3 4]} {FAILED 1 0 0 [9]}" {
 			t.Errorf("jobs: %s", got)
 		}
-		type stage struct{ InputRecords, ShuffleWriteRecords, ShuffleWriteBytes, ShuffleReadRecords, ShuffleReadBytes int }
+		type stage struct{ InputBytes, InputRecords, ShuffleWriteRecords, ShuffleWriteBytes, ShuffleReadRecords, ShuffleReadBytes int }
 		read, wrote, grouped := a.api[stage]("/stages/1/0"), a.api[stage]("/stages/5/0"), a.api[stage]("/stages/6/0")
-		if read.InputRecords != 3000 || wrote.ShuffleWriteRecords != 30000 || grouped.ShuffleReadRecords != 30000 || grouped.ShuffleReadBytes != wrote.ShuffleWriteBytes {
+		if read.InputRecords != 3000 || read.InputBytes != len(book()) || wrote.ShuffleWriteRecords != 30000 || grouped.ShuffleReadRecords != 30000 || grouped.ShuffleReadBytes != wrote.ShuffleWriteBytes {
 			t.Errorf("stages: %+v, %+v, %+v", read, wrote, grouped)
 		}
 		if got := a.api[[]struct{ NumCachedPartitions int }]("/storage/rdd"); fmt.Sprint(got) != "[{10}]" {

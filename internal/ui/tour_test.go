@@ -145,21 +145,25 @@ func (a application) tour() rdd.RDD[string] {
 	return words
 }
 
-// writeBook writes 3,000 lines of ten words, as text and with gzip. Half the words are "the".
-func writeBook(t *testing.T) (plain, zipped string) {
-	var text, packed bytes.Buffer
+// book has 3,000 lines of ten words. Half the words are "the".
+func book() (text []byte) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
 		for range 5 {
-			fmt.Fprintf(&text, "the w%d ", random.IntN(5000))
+			text = fmt.Appendf(text, "the w%d ", random.IntN(5000))
 		}
-		text.WriteByte('\n')
+		text = append(text, '\n')
 	}
+	return text
+}
+
+func writeBook(t *testing.T) (plain, zipped string) {
+	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	must(w.Write(text.Bytes()))
+	must(w.Write(book()))
 	must(0, w.Close())
 	plain = filepath.Join(t.TempDir(), "book.txt")
-	must(0, os.WriteFile(plain, text.Bytes(), 0o600))
+	must(0, os.WriteFile(plain, book(), 0o600))
 	must(0, os.WriteFile(plain+".gz", packed.Bytes(), 0o600))
 	return plain, plain + ".gz"
 }
