@@ -59,7 +59,7 @@ func (a Application) serveInspect(w http.ResponseWriter, r *http.Request) {
 
 func logView(log []byte) g.Node {
 	if len(log) == 0 {
-		return empty("Nothing has been logged.")
+		return empty("The log is empty. Warnings, and what tasks print, appear here.")
 	}
 	return div("log", preformatted(string(log)))
 }
