@@ -11,6 +11,10 @@ import (
 // LaunchEnv is the environment variable that makes a program an executor. It holds a [Launch] as JSON.
 const LaunchEnv = "HIBANA_EXECUTOR"
 
+// ExitTerminated is the exit status of a process that stops because it was signalled to. After any other
+// status, YARN forgets why it sent the signal, and reports a failure or a success.
+const ExitTerminated = 128 + 15
+
 // Launch is what a manager tells an executor process. Settings come from the driver when it registers.
 type Launch struct {
 	ID     task.ExecutorID

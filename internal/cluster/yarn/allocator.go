@@ -162,6 +162,9 @@ func (a *allocator) heartbeat(ctx context.Context) (time.Duration, error) {
 	}
 	for _, status := range ended {
 		if e, ok := a.executors[status.ContainerID]; ok {
+			if e.stopping && status.ExitStatus == 0 { // the driver hung up before the signal came
+				status.ExitStatus = yarnrpc.ExitStopped
+			}
 			reason, blameless := executorRole.explainExit(status.ExitStatus, status.Diagnostics)
 			a.forget(e, reason, blameless)
 		}

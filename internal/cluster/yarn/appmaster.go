@@ -28,6 +28,8 @@ import (
 // lastReplies is how long the ends of the streams get to leave this process.
 const lastReplies = 5 * time.Second
 
+var errTerminated = errors.New("stopped by SIGTERM")
+
 // appMaster is the process in an application's first container.
 type appMaster struct {
 	plan      *wire.Plan
@@ -56,17 +58,22 @@ type verdict struct {
 }
 
 // runAppMaster returns nil once YARN has the application's outcome. After an error, YARN may start another attempt.
-func runAppMaster(logs string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+func runAppMaster(logs string) (err error) {
+	signalled, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
-	am, err := startAppMaster(ctx, logs)
+	defer func() {
+		if err != nil && signalled.Err() != nil {
+			err = errTerminated
+		}
+	}()
+	am, err := startAppMaster(signalled, logs)
 	if err != nil {
 		return fmt.Errorf("starting the ApplicationMaster: %w", err)
 	}
-	v, err := am.run(ctx)
+	v, err := am.run(signalled)
 	if err == nil {
 		am.log.Info("finishing", "status", v.status.String(), "diagnostics", v.diagnostics)
-		err = am.master.Finish(ctx, v.status, v.diagnostics)
+		err = am.master.Finish(signalled, v.status, v.diagnostics)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()

@@ -1,6 +1,7 @@
 package yarn
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -42,11 +43,14 @@ func init() {
 		id, file, _ := strings.Cut(rest, " ")
 		err = becomeExecutor(task.ExecutorID(id), file)
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "hibana:", err)
-		os.Exit(1)
+	if err == nil {
+		os.Exit(0)
 	}
-	os.Exit(0)
+	fmt.Fprintln(os.Stderr, "hibana:", err)
+	if errors.Is(err, errTerminated) {
+		os.Exit(cluster.ExitTerminated)
+	}
+	os.Exit(1)
 }
 
 // In a command or a variable, the NodeManager replaces this with the container's log folder.

@@ -53,8 +53,12 @@ func ServeIfLaunched() {
 	if err == nil && launch == nil {
 		return
 	}
+	signalled, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	if err == nil {
-		err = serveProcess(*launch)
+		err = serveProcess(signalled, *launch)
+	}
+	if signalled.Err() != nil {
+		os.Exit(cluster.ExitTerminated)
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "hibana executor: %s\n", printable.Text(err.Error()))
@@ -63,12 +67,12 @@ func ServeIfLaunched() {
 	syscall.Exit(0) // not os.Exit, which a test binary may forbid, or use to write the coverage of no test
 }
 
-func serveProcess(launch cluster.Launch) error {
+func serveProcess(ctx context.Context, launch cluster.Launch) error {
 	// A program that a task starts is not an executor, even if it is built on Hibana.
 	if err := os.Unsetenv(cluster.LaunchEnv); err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if launch.Lifeline {
 		go func() {
