@@ -1,8 +1,10 @@
 .PHONY: test-hadoop hadoop-up hadoop-down
 
 # The tests stop and restart the daemons, so the packages take turns.
+HADOOP_TEST = go test -tags hadoop -p 1 -parallel 6 -count 1 -timeout 20m -v
+
 test-hadoop: ## Test HDFS and YARN against Hadoop's own daemons
-	scripts/hadoop/cluster.sh run go test -tags hadoop -p 1 -count 1 -v ./internal/hadoop/... ./internal/storage/hdfs ./internal/cluster/yarn/...
+	scripts/hadoop/cluster.sh run sh -c '$(HADOOP_TEST) ./internal/hadoop/... ./internal/storage/hdfs ./internal/cluster/yarn && $(HADOOP_TEST) -run TestHadoop ./cmd/hibana'
 
 hadoop-up: ## Start a Hadoop cluster on loopback, and print the variables that point to it
 	@scripts/hadoop/cluster.sh up

@@ -1,4 +1,4 @@
-//go:build cluster && linux
+//go:build (cluster || hadoop) && linux
 
 package main
 

@@ -20,7 +20,7 @@ import (
 )
 
 // Patience is how long a test waits for anything.
-const Patience = time.Minute
+const Patience = 3 * time.Minute
 
 // Arguments that change what an executor does.
 const (

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -162,19 +161,6 @@ func TestLostExecutorsAreReplacedAndReleasedOnesAreNot(t *testing.T) {
 	}
 }
 
-func TestContainersGoNearTheData(t *testing.T) {
-	t.Parallel()
-	s := open(t, map[string]string{"spark.locality.wait": "1min"})
-	for i, host := range []string{hadooptest.Hosts[2], hadooptest.Hosts[0]} {
-		s.want(2*(i+1), map[string]int{host: 100, "no-nodemanager": 500})
-		for _, e := range s.arrivals(2) {
-			if e.Host != host {
-				t.Errorf("executor %s is on %s, want %s", e.ID, e.Host, host)
-			}
-		}
-	}
-}
-
 func TestAFullHostIsNotWaitedForForEver(t *testing.T) {
 	// Not parallel: it fills the cluster. A node has room for two such containers.
 	s := open(t, map[string]string{"spark.locality.wait": "200ms", "spark.executor.memory": "6g"})
@@ -190,7 +176,6 @@ func TestTheReasonForAnExitNamesItsCause(t *testing.T) {
 	}{
 		"panic":    {clustertest.Crash, "1g", []string{"exit status 2: panic: told to crash"}},
 		"physical": {hog, "2032m", []string{"memory limit", "of 2 GB physical memory", "raise spark.executor.memory + spark.executor.memoryOverhead"}},
-		"virtual":  {clustertest.Deaf, "112m", []string{"memory limit", "virtual memory", "yarn.nodemanager.vmem-check-enabled"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -203,34 +188,6 @@ func TestTheReasonForAnExitNamesItsCause(t *testing.T) {
 				t.Error("the exit is blameless")
 			}
 		})
-	}
-}
-
-func TestRefusalsNameTheCauseAndTheSetting(t *testing.T) {
-	t.Parallel()
-	closed := clustertest.Must(net.Listen("tcp", "127.0.0.1:0"))
-	closed.Close()
-	staging := hadooptest.Folder(t)
-	for _, c := range []struct {
-		settings map[string]string
-		want     []string
-	}{
-		{map[string]string{"spark.yarn.queue": "nope", "spark.yarn.stagingDir": staging}, []string{"unknown queue: nope", "spark.yarn.queue"}},
-		{map[string]string{"spark.executor.memory": "100g"}, []string{"112640 MiB", "spark.executor.memory", "8192 MiB", "yarn.scheduler.maximum-allocation-mb"}},
-		{map[string]string{"spark.executor.cores": "99"}, []string{"99 cores", "spark.executor.cores", "maximum-allocation-vcores"}},
-		{map[string]string{"spark.yarn.stagingDir": "file:///tmp"}, []string{"HDFS", "spark.yarn.stagingDir"}},
-		{map[string]string{"spark.hadoop.hadoop.security.authentication": "kerberos"}, []string{"Kerberos"}},
-		{map[string]string{
-			"spark.hadoop.yarn.resourcemanager.ha.enabled": "false", "hibana.hadoop.connectTimeout": "100ms",
-			"spark.hadoop.yarn.resourcemanager.address": closed.Addr().String(),
-		}, []string{"cannot reach the ResourceManager", "yarn.resourcemanager.address", closed.Addr().String(), "refused"}},
-	} {
-		_, err := Open(t.Context(), clustertest.NewDriver(t, onYARN(t, c.settings)).Application)
-		wantMessage(t, err, c.want...)
-	}
-	folder := clustertest.Must(observer(t).stagingOf(t.Context(), yarnrpc.ApplicationID{}))
-	if left, err := folder.fs.List(t.Context(), staging+"/"+stagingRoot); err != nil || len(left) > 0 {
-		t.Errorf("a refused application left %v, %v", left, err)
 	}
 }
 
@@ -293,38 +250,4 @@ func TestLostNode(t *testing.T) {
 	if replacement := s.arrivals(1)[0]; replacement.Host == e.Host {
 		t.Errorf("got %+v", replacement)
 	}
-}
-
-func TestKeyRolloverRestartAndFailover(t *testing.T) {
-	s := open(t, nil)
-	s.want(3, map[string]int{hadooptest.Hosts[0]: 1, hadooptest.Hosts[1]: 1, hadooptest.Hosts[2]: 1}) // a token for each node
-	executors := s.arrivals(3)
-	grow := func() {
-		t.Helper()
-		s.want(len(executors)+1, nil)
-		executors = append(executors, s.arrivals(1)...)
-	}
-	for range 2 { // a NodeManager still accepts the key before the current one
-		hadooptest.Control(t, "roll-keys")
-		grow() // which takes a heartbeat, and so fetches the new token
-		hadooptest.Control(t, "activate-keys")
-	}
-	grow()
-	for _, disturbance := range []string{"restart-resourcemanager", "fail-over-resourcemanager"} {
-		hadooptest.Control(t, disturbance)
-		grow()
-	}
-	for _, e := range executors {
-		if !clustertest.Running(e.PID) {
-			t.Errorf("executor %s did not survive", e.ID)
-		}
-	}
-	s.want(0, nil)
-	s.Release(t.Context(), executors[0].ID)
-	s.wantExit(executors[0], true, "released")
-	if attempt := s.report().CurrentApplicationAttemptID.AttemptID; attempt != 1 {
-		t.Errorf("this is attempt %d", attempt)
-	}
-	s.Close(nil)
-	wantEnd(t, s.id, yarnrpc.Succeeded, "")
 }

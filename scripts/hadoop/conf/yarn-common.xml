@@ -12,7 +12,9 @@
   <property><name>yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms</name><value>500</value></property>
   <property><name>yarn.resourcemanager.connect.retry-interval.ms</name><value>200</value></property>
   <property><name>yarn.resourcemanager.hostname</name><value>127.0.0.1</value></property>
-  <!-- Room for many containers of the usual size. Both memory checks stay on, as they are by default. -->
+  <!-- Without cgroups, this is what makes a NodeManager apply its checks of physical and virtual memory. -->
+  <property><name>yarn.nodemanager.resource.memory.enforced</name><value>false</value></property>
+  <!-- Room for many containers of the usual size. -->
   <property><name>yarn.nodemanager.resource.memory-mb</name><value>16384</value></property>
   <property><name>yarn.nodemanager.resource.cpu-vcores</name><value>8</value></property>
   <property><name>yarn.scheduler.minimum-allocation-mb</name><value>128</value></property>
