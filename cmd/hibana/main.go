@@ -49,7 +49,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newNewCommand())
 	root.AddCommand(newVersionCommand())
 	root.AddCommand(newSubmitCommand(), newMasterCommand(), newWorkerCommand())
-	root.AddCommand(newHistoryCommand())
+	root.AddCommand(newHistoryCommand(), newShellCommand())
 	addCompletionCommand(root)
 	return root
 }

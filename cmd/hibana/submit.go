@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/conf"
@@ -80,22 +81,13 @@ In cluster mode, submit shows the driver's output and exits with its status.`,
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.SortFlags = false
-	for _, f := range settingFlags {
-		flags.String(f.flag, "", f.usage)
-	}
-	flags.VarP(settingsFlag(o.sources.Given), "conf", "c", "a setting, as `NAME=VALUE`; repeat it for more")
-	flags.StringVar(&o.sources.PropertiesFile, "properties-file", "", "a `FILE` of settings to read in place of spark-defaults.conf")
-	flags.BoolVar(&o.sources.LoadDefaults, "load-spark-defaults", false, "read spark-defaults.conf as well as --properties-file")
+	addSettingFlags(flags, &o.sources)
 	flags.BoolVar(&o.supervise, "supervise", false, "in standalone cluster mode, start the driver again when it fails")
 	flags.BoolVar(&o.detach, "detach", false, "in cluster mode, print the submission's id and do not wait")
 	flags.StringVar(&o.status, "status", "", "describe the submission or application with this `ID`")
 	flags.StringVar(&o.kill, "kill", "", "stop the submission or application with this `ID`")
 	flags.StringVar(&o.logs, "logs", "", "follow the output of the submission with this `ID`, or of one standalone process: ID/ATTEMPT or APPLICATION/EXECUTOR")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "list the settings before running")
-	for name := range sparkOnlyFlags {
-		flags.String(name, "", "")
-		flags.Lookup(name).Hidden = true
-	}
 	cmd.MarkFlagsMutuallyExclusive("status", "kill", "logs")
 	return cmd
 }
@@ -103,25 +95,45 @@ In cluster mode, submit shows the driver's output and exits with its status.`,
 // check turns the flags into settings. Its errors are usage errors.
 func (o *submitOptions) check(cmd *cobra.Command, args []string) error {
 	flags := cmd.Flags()
-	for _, name := range slices.Sorted(maps.Keys(sparkOnlyFlags)) {
-		if flags.Changed(name) {
-			return fmt.Errorf("--%s does not apply: %s", name, sparkOnlyFlags[name])
-		}
+	if err := readSettingFlags(flags, o.sources.Given); err != nil {
+		return err
 	}
 	if asksAbout := o.status+o.kill+o.logs != ""; asksAbout && len(args) > 0 {
 		return errors.New("--status, --kill and --logs take no APP")
 	} else if !asksAbout && len(args) == 0 {
 		return errors.New("give an APP: a Go package, a Go file or an executable")
 	}
+	if flags.Changed("supervise") {
+		o.sources.Given[conf.Supervise.Name] = fmt.Sprint(o.supervise)
+	}
+	return nil
+}
 
-	given := o.sources.Given
+// addSettingFlags adds the flags that submit and shell share.
+func addSettingFlags(flags *pflag.FlagSet, sources *submit.Sources) {
+	for _, f := range settingFlags {
+		flags.String(f.flag, "", f.usage)
+	}
+	flags.VarP(settingsFlag(sources.Given), "conf", "c", "a setting, as `NAME=VALUE`; repeat it for more")
+	flags.StringVar(&sources.PropertiesFile, "properties-file", "", "a `FILE` of settings to read in place of spark-defaults.conf")
+	flags.BoolVar(&sources.LoadDefaults, "load-spark-defaults", false, "read spark-defaults.conf as well as --properties-file")
+	for name := range sparkOnlyFlags {
+		flags.String(name, "", "")
+		flags.Lookup(name).Hidden = true
+	}
+}
+
+// readSettingFlags adds their settings to those given with --conf, and checks all.
+func readSettingFlags(flags *pflag.FlagSet, given map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(sparkOnlyFlags)) {
+		if flags.Changed(name) {
+			return fmt.Errorf("--%s does not apply: %s", name, sparkOnlyFlags[name])
+		}
+	}
 	for _, f := range settingFlags {
 		if flags.Changed(f.flag) {
 			given[f.setting] = flags.Lookup(f.flag).Value.String()
 		}
-	}
-	if flags.Changed("supervise") {
-		given[conf.Supervise.Name] = fmt.Sprint(o.supervise)
 	}
 	if url, ok := given[conf.Master.Name]; ok {
 		if _, err := cluster.ParseMaster(url); err != nil {

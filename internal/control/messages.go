@@ -21,6 +21,8 @@ type AddPlan struct {
 	Stage task.StageID
 	// Plan is a *lineage.Plan from closure.Marshal.
 	Plan []byte
+	// Globals, if there are any, are from plugins.SaveGlobals.
+	Globals []byte
 }
 
 // DropPlan follows the last [Launch] of a stage.

@@ -4,16 +4,21 @@ import (
 	"github.com/hibana-go/hibana/internal/closure"
 	"github.com/hibana-go/hibana/internal/control"
 	"github.com/hibana-go/hibana/internal/lineage"
+	"github.com/hibana-go/hibana/internal/plugins"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
 func (r *remote) AddPlan(stage task.StageID, plan *lineage.Plan) error {
 	encoded, err := closure.Marshal(plan, r.hooks...)
+	if err != nil {
+		return err
+	}
+	globals, err := plugins.SaveGlobals(r.hooks...)
 	if err == nil {
-		err = control.CheckPayload("what the stage's functions capture", len(encoded), "use Broadcast")
+		err = control.CheckPayload("what the stage's functions capture", len(encoded)+len(globals), "use Broadcast")
 	}
 	if err == nil {
-		r.plans[stage] = encoded
+		r.plans[stage] = control.AddPlan{Stage: stage, Plan: encoded, Globals: globals}
 	}
 	return err
 }
@@ -45,7 +50,7 @@ func (r *remote) Launch(on task.ExecutorID, stage task.StageID, _ *lineage.Plan,
 	}
 	if !m.plans[stage] {
 		m.plans[stage] = true
-		m.link.Send(control.AddPlan{Stage: stage, Plan: r.plans[stage]})
+		m.link.Send(r.plans[stage])
 	}
 	for _, outputs := range spec.Shuffles {
 		launch.Shuffles = append(launch.Shuffles, outputs.ID)

@@ -40,7 +40,7 @@ type remote struct {
 	starting map[task.ExecutorID]*time.Timer // until they join
 	// failedStarts counts the executors in a row that never joined.
 	failedStarts int
-	plans        map[task.StageID][]byte
+	plans        map[task.StageID]control.AddPlan
 	offered      map[parcel.ID]*os.File // nil for a broadcast
 	replicas     replicas
 	// changed is closed and replaced when something happens that await may be waiting for.
@@ -62,7 +62,7 @@ func (d *Driver) startRemote(ctx context.Context) error {
 	r := &remote{
 		driver: d, origin: parcel.NewOrigin(conf.BroadcastBlockSize.Get(d.Settings)),
 		members: map[task.ExecutorID]*member{}, starting: map[task.ExecutorID]*time.Timer{},
-		plans: map[task.StageID][]byte{}, offered: map[parcel.ID]*os.File{}, replicas: replicas{}, changed: make(chan struct{}),
+		plans: map[task.StageID]control.AddPlan{}, offered: map[parcel.ID]*os.File{}, replicas: replicas{}, changed: make(chan struct{}),
 	}
 	r.hooks = []closure.Hook{control.Broadcasts.Send(r.nameBroadcast), control.Accumulators.Send(r.nameAccumulator)}
 	if err := r.open(ctx); err != nil {

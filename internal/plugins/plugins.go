@@ -7,10 +7,19 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"github.com/hibana-go/hibana/internal/closure"
 )
 
 // Open loads a plugin on an executor. A program that calls [Add] sets it before rdd.ServeIfExecutor.
 var Open = func(path string) error { return errors.New("this program cannot load plugins") }
+
+// SaveGlobals returns, on the driver, state of the plugins that no function captures, or nil. It travels with
+// each stage, and an executor passes it to RestoreGlobals before the stage's first task.
+var (
+	SaveGlobals    = func(...closure.Hook) ([]byte, error) { return nil, nil }
+	RestoreGlobals func(snapshot []byte, hooks ...closure.Hook) error
+)
 
 var (
 	mu    sync.Mutex

@@ -2,7 +2,6 @@ package submit
 
 import (
 	"context"
-	"crypto/sha256"
 	"debug/buildinfo"
 	"errors"
 	"fmt"
@@ -14,18 +13,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/hibana-go/hibana/internal/printable"
 	"github.com/hibana-go/hibana/internal/source"
 )
 
-const (
-	// keepBuilds is how long a built program stays in the cache after its last use.
-	keepBuilds = 7 * 24 * time.Hour
-	// slowBuild is how long a build goes on before the user is told what the wait is for.
-	slowBuild = 3 * time.Second
-)
+// slowBuild is how long a build goes on before the user is told what the wait is for.
+const slowBuild = 3 * time.Second
 
 // app is an executable, or what to tell `go build` and in which folder: a package, or a file's absolute path.
 type app struct {
@@ -75,21 +68,17 @@ func (a app) binary(ctx context.Context, platform string, portable bool, stderr 
 	if portable && os.Getenv("CGO_ENABLED") == "" {
 		env = append(env, "CGO_ENABLED=0")
 	}
-	folder, err := buildFolder(a.dir, a.target, strings.Join(env, " "))
+	folder, err := source.LockBuildFolder(ctx, a.dir, a.target, strings.Join(env, " "))
 	if err != nil {
 		return "", err
 	}
-	lock := flock.New(filepath.Join(folder, ".lock"))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return "", err
-	}
-	defer lock.Close()
+	defer folder.Unlock()
 
-	binary := filepath.Join(folder, a.name)
+	binary := filepath.Join(folder.Path, a.name)
 	if goos == "windows" {
 		binary += ".exe"
 	}
-	dir, err := a.moduleDir(ctx, toolchain, folder)
+	dir, err := a.moduleDir(ctx, toolchain, folder.Path)
 	if err != nil {
 		return "", err
 	}
@@ -124,27 +113,6 @@ func (a app) moduleDir(ctx context.Context, toolchain source.Toolchain, folder s
 		return "", err
 	}
 	return folder, source.WriteModule(folder, "job", library)
-}
-
-// buildFolder is the same for the same build, so that the go command links only what has changed.
-func buildFolder(identity ...string) (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	builds := filepath.Join(cache, "hibana", "builds")
-	sum := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
-	folder := filepath.Join(builds, fmt.Sprintf("%x", sum[:8]))
-	if err := errors.Join(os.MkdirAll(folder, 0o700), os.Chtimes(folder, time.Time{}, time.Now())); err != nil {
-		return "", err
-	}
-	others, _ := os.ReadDir(builds) // tidying is best effort
-	for _, other := range others {
-		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > keepBuilds {
-			_ = os.RemoveAll(filepath.Join(builds, other.Name()))
-		}
-	}
-	return folder, nil
 }
 
 // platformOf returns the GOOS/GOARCH of a Go executable.

@@ -31,6 +31,9 @@ func (s *service) carryOut(orders []control.Order) {
 			s.executor.Kill(o.ID)
 		case control.AddPlan:
 			decoded, err := closure.Unmarshal[*lineage.Plan](o.Plan, s.hooks...)
+			if err == nil && len(o.Globals) > 0 {
+				err = plugins.RestoreGlobals(o.Globals, s.hooks...)
+			}
 			s.plans[o.Stage] = plan{decoded, err}
 		case control.DropPlan:
 			delete(s.plans, o.Stage)

@@ -100,7 +100,7 @@ func (im *Image) bytes(s span) []byte {
 // tableEntry reads a slot of the global offset table, through which a plugin's code loads addresses.
 // It returns 0 if address cannot be one. A false match may lie in a gap between segments.
 func (im *Image) tableEntry(address uintptr) (entry uintptr) {
-	if im.Plugin() == "" || address%wordSize != 0 || address < im.module.etext || address >= im.end || im.Writable(im.pointer(address)) {
+	if !im.usesTable() || address%wordSize != 0 || address < im.module.etext || address >= im.end || im.Writable(im.pointer(address)) {
 		return 0
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))

@@ -89,7 +89,7 @@ var executable = sync.OnceValues(func() (*module, error) {
 	pc := reflect.ValueOf(runtime.GC).Pointer()
 	m := findFunc(pc).module
 	if m == nil || !m.code().contains(pc) || !m.descriptors().contains(uintptr(Descriptor(reflect.TypeFor[int]()))) ||
-		!m.data.contains(uintptr(unsafe.Pointer(&probeData))) || !m.bss.contains(uintptr(unsafe.Pointer(probeData))) || m.hasMain != 1 {
+		!m.data.contains(uintptr(unsafe.Pointer(&probeData))) || !m.bss.contains(uintptr(unsafe.Pointer(probeData))) || m.pluginPath != "" || m.hasMain > 1 || m.bad {
 		return nil, unknownToolchain("its module table is laid out differently")
 	}
 	return m, nil
@@ -174,6 +174,10 @@ func ByID(id uint64) *Image {
 
 // Plugin returns a plugin's path, or "" for the executable.
 func (im *Image) Plugin() string { return im.module.pluginPath }
+
+// usesTable reports whether the image was linked as a plugin or a library, as the shell's host is, and so
+// loads addresses from a global offset table.
+func (im *Image) usesTable() bool { return im.module.hasMain == 0 }
 
 // Offset returns the place of p in the image, which holds it.
 func (im *Image) Offset(p unsafe.Pointer) uint64 { return uint64(uintptr(p) - im.start) }

@@ -31,7 +31,7 @@ func (im *Image) addressLoads(s span, f func(pc, address uintptr)) {
 		}
 	}
 	scan(lea, func(address uintptr) uintptr { return address })
-	if im.Plugin() != "" {
+	if im.usesTable() {
 		scan(mov, im.tableEntry)
 	}
 }

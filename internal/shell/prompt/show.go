@@ -1,0 +1,80 @@
+package prompt
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/hibana-go/hibana/internal/printable"
+	"github.com/hibana-go/hibana/internal/ui/human"
+	"github.com/hibana-go/hibana/rdd"
+)
+
+// Abridged shortens long values, for a terminal.
+var Abridged bool
+
+const maxElements, maxText = 200, 4000
+
+// Failure is the panic with which an entry stops at an error that it does not handle.
+type Failure struct{ Err error }
+
+// Must stands around a call whose error is not assigned.
+func Must[T any](v T, err error) T {
+	if err != nil {
+		panic(Failure{err})
+	}
+	return v
+}
+
+// ShowChecked prints the results of a call whose last result is an error, unless that is set.
+func ShowChecked(results ...any) {
+	last := len(results) - 1
+	if err, failed := results[last].(error); failed {
+		panic(Failure{err})
+	}
+	if last > 0 {
+		Show(results[:last]...)
+	}
+}
+
+// Show prints the values of an expression.
+func Show(values ...any) {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = Format(v)
+	}
+	fmt.Println(strings.Join(texts, ", "))
+}
+
+var folders = regexp.MustCompile(`[\w.\-]+/|\bshell\.`)
+
+// Format returns a value as the prompt shows it.
+func Format(value any) string {
+	v, more := reflect.ValueOf(value), ""
+	if IsOpaque(value) {
+		return folders.ReplaceAllString(v.Type().String(), "")
+	}
+	if Abridged && v.Kind() == reflect.Slice && v.Len() > maxElements && v.NumMethod() == 0 {
+		value, more = v.Slice(0, maxElements).Interface(), fmt.Sprintf(" (the first %d of %s)", maxElements, human.Count(v.Len()))
+	}
+	text := fmt.Sprintf("%+v", value)
+	if Abridged {
+		text = human.Clip(text, maxText)
+	}
+	return printable.Text(text) + more
+}
+
+// IsOpaque reports whether there is no more to show of a value than its type, as with an RDD or a function.
+func IsOpaque(value any) bool {
+	switch value.(type) {
+	case nil, error, fmt.Stringer:
+		return false
+	}
+	t := reflect.TypeOf(value)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t.Kind() == reflect.Func ||
+		t.Kind() == reflect.Struct && t.PkgPath() == reflect.TypeFor[rdd.Context]().PkgPath() && t.NumField() > 0 && !t.Field(0).IsExported()
+}
