@@ -15,8 +15,9 @@ build: ## Build the command as bin/hibana
 test: ## Run the tests that need only Go
 	go test ./...
 
+# Package cloud has no test here, and its vendors' libraries take minutes to compile again.
 race: ## Run the same tests under the race detector
-	go test -race ./...
+	go test -race -tags nocloud $$(go list ./... | grep -v '/cloud$$')
 
 vet: ## Build and vet all code, with every suite's build tag
 	go build -tags '$(TAGS)' ./...
@@ -26,6 +27,6 @@ lint: ## Run golangci-lint on all code, installing it first if need be
 	"$$(scripts/install-golangci-lint)" run --build-tags '$(TAGS)' ./...
 
 cross: ## Check that the command and the library compile for Windows
-	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/hibana
+	GOOS=windows GOARCH=amd64 go build -tags nocloud -o /dev/null ./cmd/hibana
 
 include $(sort $(wildcard make/*.mk))

@@ -1,0 +1,155 @@
+package bucket
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/gcerrors"
+
+	"github.com/hibana-go/hibana/internal/storage"
+	"github.com/hibana-go/hibana/internal/task"
+)
+
+const (
+	// maxFailures is how many requests in a row may break off without a byte.
+	maxFailures = 5
+	// maxSilence is how long a connection may be silent before it counts as dropped.
+	maxSilence = time.Minute
+	firstPause = 100 * time.Millisecond
+)
+
+var errChanged = task.Permanent(errors.New("the object was replaced while it was being read"))
+
+// Open implements [storage.FS]. A read resumes where it was if its connection drops or stalls.
+func (f *FS) Open(ctx context.Context, name string) (storage.Reader, error) {
+	r, err := f.open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (f *FS) open(ctx context.Context, name string) (*reader, error) {
+	attributes, err := f.Bucket.Attributes(ctx, keyOf(name))
+	if err != nil {
+		return nil, f.explain("open", name, err)
+	}
+	o := &object{ctx: ctx, fsys: f, name: name, size: attributes.Size}
+	return &reader{object: o, end: o.size}, nil
+}
+
+// object is what the readers of one open file share.
+type object struct {
+	ctx      context.Context
+	fsys     *FS
+	name     string
+	size     int64
+	modified time.Time // as the first response said
+}
+
+// reader reads a range of an object with one request, made at the first Read.
+type reader struct {
+	*object
+	offset, end int64
+	body        *blob.Reader
+	hangUp      context.CancelFunc
+	watchdog    *time.Timer // hangs up; runs only while waiting for the store
+}
+
+func (r *reader) Read(p []byte) (int, error) {
+	if r.offset >= r.end {
+		return 0, io.EOF
+	}
+	for failures := 1; len(p) > 0; failures++ {
+		n, err := r.readOnce(p[:min(int64(len(p)), r.end-r.offset)])
+		if r.offset += int64(n); err != nil {
+			_ = r.Close() // the next read makes a new request
+		}
+		switch {
+		case n > 0 || err == nil:
+			return n, nil
+		case r.ctx.Err() != nil:
+			return 0, context.Cause(r.ctx)
+		case isMissing(err) || gcerrors.Code(err) == gcerrors.PermissionDenied || task.IsPermanent(err):
+			return 0, r.fsys.explain("read", r.name, err)
+		case failures == maxFailures:
+			return 0, r.fsys.explain("read", r.name, fmt.Errorf("%d requests in a row broke off or stalled at offset %d: %v", failures, r.offset, err)) //nolint:errorlint // it must not pass for an EOF or a cancellation
+		}
+		select {
+		case <-time.After(firstPause << (failures - 1)):
+		case <-r.ctx.Done():
+		}
+	}
+	return 0, nil
+}
+
+func (r *reader) readOnce(p []byte) (int, error) {
+	if r.body == nil {
+		var ctx context.Context
+		ctx, r.hangUp = context.WithCancel(r.ctx)
+		r.watchdog = time.AfterFunc(maxSilence, r.hangUp)
+		if err := r.request(ctx); err != nil {
+			return 0, err
+		}
+	}
+	r.watchdog.Reset(maxSilence)
+	defer r.watchdog.Stop()
+	return r.body.Read(p)
+}
+
+func (r *reader) request(ctx context.Context) (err error) {
+	if r.body, err = r.fsys.Bucket.NewRangeReader(ctx, keyOf(r.name), r.offset, r.end-r.offset, r.fsys.ReadOptions); err != nil {
+		return err
+	}
+	if r.modified.IsZero() {
+		r.modified = r.body.ModTime()
+	}
+	if r.body.Size() != r.size || !r.body.ModTime().Equal(r.modified) {
+		return errChanged
+	}
+	return nil
+}
+
+func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
+	part := reader{object: r.object, offset: offset, end: min(offset+int64(len(p)), r.size)}
+	defer part.Close()
+	n, err := io.ReadFull(&part, p)
+	if err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull's own
+		err = io.EOF
+	}
+	return n, err
+}
+
+func (r *reader) Seek(offset int64, whence int) (int64, error) {
+	switch whence {
+	case io.SeekCurrent:
+		offset += r.offset
+	case io.SeekEnd:
+		offset += r.size
+	}
+	if offset < 0 {
+		return 0, r.fsys.explain("seek", r.name, errors.New("the offset is negative"))
+	}
+	if offset != r.offset {
+		_ = r.Close() // the next read makes a new request
+	}
+	r.offset = offset
+	return offset, nil
+}
+
+// Close ends the request, if there is one.
+func (r *reader) Close() error {
+	if r.body != nil {
+		_ = r.body.Close() // nothing that was read depends on it
+	}
+	if r.hangUp != nil {
+		r.watchdog.Stop()
+		r.hangUp()
+	}
+	r.body, r.hangUp = nil, nil
+	return nil
+}
