@@ -51,6 +51,10 @@ type Executor struct {
 	Budget *memory.Budget
 	dir    string
 	done   func(Result)
+	// idle reaches the goroutines that wait for another task, until stopping is closed.
+	idle     chan *lineage.Run
+	stopping chan struct{}
+	stop     sync.Once
 
 	mu      sync.Mutex
 	running map[task.ID]*task.Attempt
@@ -67,6 +71,7 @@ func New(cfg Config) *Executor {
 			Shuffles: shuffle.NewStore(cfg.ID, cfg.Dir),
 		},
 		Budget: budget, dir: cfg.Dir, done: cfg.Done, running: map[task.ID]*task.Attempt{},
+		idle: make(chan *lineage.Run), stopping: make(chan struct{}),
 	}
 }
 
@@ -79,7 +84,25 @@ func (e *Executor) Launch(plan *lineage.Plan, spec lineage.Spec) {
 	e.mu.Lock()
 	e.running[spec.ID] = run.Attempt
 	e.mu.Unlock()
-	e.tasks.Go(func() { e.run(run) })
+	select {
+	case e.idle <- run:
+	default:
+		e.tasks.Add(1)
+		go e.work(run)
+	}
+}
+
+// work stays for more tasks, since growing a new goroutine's stack costs more than a short task.
+func (e *Executor) work(run *lineage.Run) {
+	defer e.tasks.Done()
+	for {
+		e.run(run)
+		select {
+		case run = <-e.idle:
+		case <-e.stopping:
+			return
+		}
+	}
 }
 
 func (e *Executor) run(run *lineage.Run) {
@@ -128,6 +151,7 @@ func (e *Executor) Kill(id task.ID) {
 
 // Stop kills every task, and waits for them until ctx ends: user code that is blocked cannot be made to return.
 func (e *Executor) Stop(ctx context.Context) {
+	e.stop.Do(func() { close(e.stopping) })
 	e.mu.Lock()
 	for _, a := range e.running {
 		a.Kill()
