@@ -97,12 +97,12 @@ func TestLargeFileInRanges(t *testing.T) {
 	same(t, must(sc.TextFile("s3://data/large-copy").Collect(ctx)), must(lines.Collect(ctx)))
 }
 
-func TestFormatsAndOddNames(t *testing.T) {
+func TestFormatsAndOddNamesOnACluster(t *testing.T) {
 	type row struct {
 		N    int64
 		Text string
 	}
-	sc, ctx := open(t), t.Context()
+	sc, ctx := open(t, "spark.master=local-cluster[2,1,512]"), t.Context()
 	rows := sc.Range(0, 5000).Map(func(i int64) row { return row{i, "a,\n" + padded(i)} })
 	want, dir := must(rows.Collect(ctx)), "s3://data/odd é+%20#/"
 	succeeds(t, rows.SaveAsParquet(ctx, dir+"parquet"))
