@@ -19,11 +19,11 @@ import (
 )
 
 type logsFlags struct {
-	json         bool
-	html, master string
-	top          uint32
-	minHits      uint64
-	settings     settingsFlag
+	json, skipCorrupt bool
+	html, master      string
+	top               uint32
+	minHits           uint64
+	settings          settingsFlag
 }
 
 func newLogsCommand() *cobra.Command {
@@ -55,7 +55,7 @@ compressed with gzip, zstd or bzip2.`,
 			var report *accesslog.Report
 			cfg := rdd.Config{Name: "hibana logs", Master: f.master, Settings: f.settings}
 			err := rdd.Run(cmd.Context(), cfg, func(ctx context.Context, sc *rdd.Context) (err error) {
-				report, err = analyzeLogs(ctx, sc, paths, opts)
+				report, err = analyzeLogs(ctx, f.lines(sc, paths), opts)
 				return err
 			})
 			if err != nil {
@@ -70,25 +70,32 @@ compressed with gzip, zstd or bzip2.`,
 	flags.StringVar(&f.html, "html", "", "also write a page with charts to `FILE`")
 	flags.Uint32Var(&f.top, "top", 10, "list `N` clients and endpoints")
 	flags.Uint64Var(&f.minHits, "min-hits", 0, "list every client with more than `N` requests")
+	flags.BoolVar(&f.skipCorrupt, "skip-corrupt-files", false, "keep what can be read of a damaged archive, and warn")
 	flags.StringVar(&f.master, "master", "", "run on the master at `URL` (default $HIBANA_MASTER, else local[*])")
 	flags.Var(f.settings, "conf", "a setting, as `name=value`; may be repeated")
 	return cmd
 }
 
-func analyzeLogs(ctx context.Context, sc *rdd.Context, paths []string, opts accesslog.Options) (*accesslog.Report, error) {
+func (f *logsFlags) lines(sc *rdd.Context, paths []string) rdd.RDD[rdd.Line] {
+	opts := []rdd.Option{rdd.Recursive()}
+	if f.skipCorrupt {
+		opts = append(opts, rdd.SkipCorruptFiles())
+	}
 	inputs := make([]rdd.RDD[rdd.Line], len(paths))
 	for i, path := range paths {
-		inputs[i] = sc.Lines(path, rdd.Recursive())
+		inputs[i] = sc.Lines(path, opts...)
 	}
-	lines := inputs[0].Union(inputs[1:]...)
+	return inputs[0].Union(inputs[1:]...)
+}
 
+func analyzeLogs(ctx context.Context, lines rdd.RDD[rdd.Line], opts accesslog.Options) (*accesslog.Report, error) {
 	// The engine names the line of Go, or the task, that met an error. A user of the command wants only the cause.
 	if _, err := lines.NumPartitions(ctx); err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	}
 	report, err := accesslog.Analyze(ctx, lines, opts)
 	if failed, ok := errors.AsType[*rdd.TaskError](err); ok {
-		return nil, failed.Err
+		return nil, errors.New(strings.Replace(failed.Err.Error(), "the SkipCorruptFiles option", "--skip-corrupt-files", 1))
 	} else if err != nil {
 		return nil, err
 	}
