@@ -53,7 +53,7 @@ func TestExecutorsAreProcessesThatEndWithTheContext(t *testing.T) {
 
 func TestDriverHandlesAreRefusedBeforeAnyTaskRuns(t *testing.T) {
 	t.Parallel()
-	sc, elsewhere, ran := openCluster(t, 1), open(t), filepath.Join(t.TempDir(), "ran")
+	sc, elsewhere, ran := openCluster(t, 1), openLocal(t), filepath.Join(t.TempDir(), "ran")
 	numbers, pairs, wake := sc.Range(0, 1), modulo(sc, 1, 1, 1), make(chan int)
 	broadcast, counter := elsewhere.Broadcast(1), elsewhere.Counter("")
 	for _, c := range []struct {

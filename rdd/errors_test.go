@@ -20,7 +20,7 @@ func counted(sc *rdd.Context, n int64, partitions int) (rdd.RDD[int64], *atomic.
 }
 
 func TestTransformationsRunNoJob(t *testing.T) {
-	sc := open(t)
+	sc := openLocal(t)
 	numbers, computed := counted(sc, 10, 2)
 	all := numbers.SortBy(itself).ZipWithIndex().SortByKey().Values().Distinct().Repartition(3).Cache()
 	same(t, must(all.NumPartitions(t.Context())), 3)
@@ -93,7 +93,7 @@ func TestRecordsThatCannotBeEncodedFailWithoutRetry(t *testing.T) {
 }
 
 func TestAFailingInputUnwindsItsReader(t *testing.T) {
-	sc := open(t)
+	sc := openLocal(t)
 	failing := sc.Range(-3, 3, rdd.Partitions(1)).Map(divideBy)
 	var deferred, committed bool
 	err := failing.ForeachPartition(t.Context(), func(_ *rdd.Task, in iter.Seq[int64]) error {

@@ -41,6 +41,12 @@ func open(t testing.TB, settings ...string) *rdd.Context {
 	return sc
 }
 
+// openLocal is for a test that shares memory with its tasks, or measures the process that runs them.
+func openLocal(t testing.TB, settings ...string) *rdd.Context {
+	t.Helper()
+	return open(t, append([]string{"spark.master=local[2]"}, settings...)...)
+}
+
 // withAndWithoutSpills runs a test in memory, and again with buffers that hold a few records.
 func withAndWithoutSpills(t *testing.T, test func(t *testing.T, sc *rdd.Context)) {
 	t.Run("memory", func(t *testing.T) { test(t, open(t)) })

@@ -28,7 +28,7 @@ func inBackground(action func() error) <-chan error {
 }
 
 func TestCancellingStopsEndlessTasks(t *testing.T) {
-	sc := open(t)
+	sc := openLocal(t)
 	forever := func(i int64) iter.Seq[int64] {
 		return func(yield func(int64) bool) {
 			for yield(i) {
@@ -50,7 +50,7 @@ func TestCancellingStopsEndlessTasks(t *testing.T) {
 }
 
 func TestCancellingOneJobSparesAnotherThatSharesItsShuffle(t *testing.T) {
-	sc := open(t)
+	sc := openLocal(t)
 	start, running := started()
 	release := make(chan struct{})
 	sorted := sc.Range(0, 100).Map(func(i int64) int64 { start(); <-release; return i }).SortBy(itself)
@@ -67,7 +67,7 @@ func TestCancellingOneJobSparesAnotherThatSharesItsShuffle(t *testing.T) {
 }
 
 func TestConcurrentJobsShareAShuffle(t *testing.T) {
-	numbers, computed := counted(open(t), 1000, 8)
+	numbers, computed := counted(openLocal(t), 1000, 8)
 	shuffled := numbers.Repartition(3)
 	var jobs sync.WaitGroup
 	for range 16 {
@@ -78,7 +78,7 @@ func TestConcurrentJobsShareAShuffle(t *testing.T) {
 }
 
 func TestCloseFailsRunningActions(t *testing.T) {
-	sc := open(t)
+	sc := openLocal(t)
 	start, running := started()
 	done := inBackground(func() error { return sc.Range(0, math.MaxInt64).Foreach(t.Context(), func(int64) { start() }) })
 	<-running
@@ -88,7 +88,7 @@ func TestCloseFailsRunningActions(t *testing.T) {
 }
 
 func TestAFairPoolGetsCoresFromAnEarlierJob(t *testing.T) {
-	sc := open(t, "spark.scheduler.mode=FAIR")
+	sc := openLocal(t, "spark.scheduler.mode=FAIR")
 	start, running := started()
 	var finished atomic.Int64
 	const tasks = 200_000
@@ -114,7 +114,7 @@ func TestAFairPoolGetsCoresFromAnEarlierJob(t *testing.T) {
 
 func TestTakeReadsOnlyWhatItNeeds(t *testing.T) {
 	ctx := t.Context()
-	numbers, computed := counted(open(t), 10_000, 100)
+	numbers, computed := counted(openLocal(t), 10_000, 100)
 	same(t, must(numbers.First(ctx)), 0)
 	same(t, must(numbers.IsEmpty(ctx)), false)
 	same(t, must(numbers.Take(ctx, 3)), []int64{0, 1, 2})

@@ -209,7 +209,7 @@ func TestPartitionedInputsAreNotShuffledAgain(t *testing.T) {
 }
 
 func TestOneKeyLargerThanMemory(t *testing.T) {
-	sc, ctx := open(t, "spark.executor.memory=16m"), t.Context()
+	sc, ctx := openLocal(t, "spark.executor.memory=16m"), t.Context()
 	const n = 10 * 16 << 10 // of 1 KiB
 	filler := strings.Repeat("x", 1<<10)
 	hot := sc.Range(0, n).MapToPair(func(int64) (string, string) { return "hot", filler }).PartitionBy(rdd.HashPartitioner[string](2))

@@ -26,7 +26,7 @@ func asProgram(t *testing.T, scratch string, job func(context.Context, *rdd.Cont
 		t.SkipNow()
 	}
 	cmd, stderr := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$"), new(strings.Builder)
-	cmd.Env = append(os.Environ(), programVariable+"=1", "TMPDIR="+t.TempDir(), fmt.Sprintf(`HIBANA_CONF={"spark.local.dir": %q}`, scratch))
+	cmd.Env = append(os.Environ(), programVariable+"=1", "HIBANA_MASTER=local[2]", "TMPDIR="+t.TempDir(), fmt.Sprintf(`HIBANA_CONF={"spark.local.dir": %q}`, scratch))
 	cmd.Stderr = stderr
 	return cmd, stderr
 }

@@ -14,7 +14,7 @@ import (
 // bytesBelow returns the size of the files in a folder that may be changing.
 func bytesBelow(dir string) (size int64) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(_ string, e fs.DirEntry, err error) error {
-		if err == nil && !e.IsDir() {
+		if err == nil && !e.IsDir() && e.Name() != "key" { // of local-cluster's executors
 			if info, err := e.Info(); err == nil {
 				size += info.Size()
 			}
@@ -52,7 +52,7 @@ func TestStorageLevels(t *testing.T) {
 		{rdd.MemoryAndDisk, tooMany, false, true},
 		{rdd.DiskOnly, fits, false, true},
 	} {
-		sc := open(t, "spark.executor.memory=16m")
+		sc := openLocal(t, "spark.executor.memory=16m")
 		numbers, computed := counted(sc, c.records, 20)
 		must(numbers.Persist(c.level).Count(t.Context()))
 		same(t, must(numbers.Reduce(t.Context(), rdd.Sum)), c.records*(c.records-1)/2)
@@ -69,7 +69,7 @@ func TestStorageLevels(t *testing.T) {
 }
 
 func TestTheLeastRecentlyUsedIsEvicted(t *testing.T) {
-	sc, ctx := open(t, "spark.executor.memory=16m"), t.Context()
+	sc, ctx := openLocal(t, "spark.executor.memory=16m"), t.Context()
 	const third = 400_000 // two fit
 	a, computedA := counted(sc, third, 1)
 	b, computedB := counted(sc, third, 1)
@@ -87,7 +87,7 @@ func TestAPartitionReadInPartIsNotCached(t *testing.T) {
 }
 
 func TestCheckpointCutsLineage(t *testing.T) {
-	sc, ctx, dir := open(t), t.Context(), t.TempDir()
+	sc, ctx, dir := openLocal(t), t.Context(), t.TempDir()
 	succeeds(t, sc.SetCheckpointDir(dir))
 	numbers, computed := counted(sc, 100, 4)
 	saved := numbers.KeyBy(itself).PartitionBy(byRemainder{3}).MapValues(func(v int64) int64 { computed.Add(1); return v }).Checkpoint()
@@ -122,7 +122,7 @@ func liveHeap() int64 {
 
 func TestAThousandRoundsStayBounded(t *testing.T) {
 	const rounds, keys, idle = 1000, 1000, 1 << 20
-	sc := open(t, "hibana.shuffle.maxIdleBytes=1m")
+	sc := openLocal(t, "hibana.shuffle.maxIdleBytes=1m")
 	state := modulo(sc, keys, keys, 2)
 	var early int64
 	for round := range rounds {

@@ -79,7 +79,7 @@ func TestAccumulatorsCountEachPartitionOnce(t *testing.T) {
 }
 
 func TestAccumulatorsMergeInPartitionOrder(t *testing.T) {
-	sc := open(t)
+	sc := openLocal(t)
 	seen := sc.Accumulator("seen", func() []int64 { return nil }, concat)
 	lastDone := make(chan struct{})
 	numbers := sc.Range(0, 20, rdd.Partitions(20)).Process(func(task *rdd.Task, i int64, _ func(int64)) error {
