@@ -67,7 +67,8 @@ func testClientMode(c *testCluster) {
 	driver := c.submit("--name", "nightly", c.job, gate.step, `print=a "b" $HOME`)
 	executors := gate.await(2)
 
-	response := ct.Must(http.Get(driver.says(`http://127\.0\.0\.1:\d+`) + "/api/v1/applications"))
+	response, err := http.Get(driver.says(`http://127\.0\.0\.1:\d+`) + "/api/v1/applications")
+	c.check(err)
 	defer response.Body.Close()
 	if body := string(ct.Must(io.ReadAll(response.Body))); !strings.Contains(body, `"nightly"`) {
 		c.t.Errorf("the UI says %s", body)

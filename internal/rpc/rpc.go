@@ -11,7 +11,7 @@ import (
 
 // Limits of what a peer may send. A bulk body has none here: its route knows what to expect.
 const (
-	// MaxMessage is the largest control message that is sent over Connect.
+	// MaxMessage bounds an answer that is read into memory whole, where its route has no limit of its own.
 	MaxMessage = 128 << 20
 	maxHeader  = 64 << 10
 )

@@ -86,7 +86,7 @@ func TestStreamsRunBothWaysWithinTheSizeLimit(t *testing.T) {
 	}, HandlerOptions(limit)))
 
 	stream := connect.NewClient[message, message](client(t, key).Control, URL(address)+route, ClientOptions(MaxMessage)).CallBidiStream(t.Context())
-	defer stream.CloseResponse()
+	defer func() { _ = stream.CloseResponse() }()
 	for _, size := range []int{1, limit - 10} {
 		sent := bytes.Repeat([]byte{7}, size)
 		if err := stream.Send(wrapperspb.Bytes(sent)); err != nil {

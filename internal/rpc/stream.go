@@ -3,6 +3,7 @@ package rpc
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -36,7 +37,7 @@ func (s *stream) Read(p []byte) (int, error) {
 	s.timer.Reset(s.patience)
 	n, err := s.body.Read(p)
 	s.timer.Stop()
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = cmp.Or(context.Cause(s.ctx), err)
 	}
 	return n, err

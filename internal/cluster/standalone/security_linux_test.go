@@ -146,7 +146,10 @@ func TestOversizedUploadIsRefusedUnread(t *testing.T) {
 	defer content.Close()
 	request := ct.Must(http.NewRequest(http.MethodPut, rpc.URL(c.url.Addresses[0])+wire.BlobPath(strings.Repeat("0", 64)), content))
 	request.ContentLength = blob.MaxSize + 1
-	response := ct.Must(ct.Must(rpc.NewClient(c.config.Key)).Control.Do(request))
+	response, err := ct.Must(rpc.NewClient(c.config.Key)).Control.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusRequestEntityTooLarge {
 		t.Errorf("status %d", response.StatusCode)
