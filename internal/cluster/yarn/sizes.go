@@ -16,10 +16,11 @@ import (
 const (
 	defaultExecutorMemory  = 1024
 	defaultAppMasterMemory = 256
+	appMasterHeap          = 64
 	leastOverhead          = 384
 	// reservedPerProcess is address space that a Go process maps and never uses, but that YARN counts as
 	// virtual memory: 1,200 for the runtime, and the rest for the threads and arenas of a C library.
-	reservedPerProcess = 1792
+	reservedPerProcess = 2048
 )
 
 // role is what a container is for, with the settings that size it.
@@ -66,7 +67,7 @@ func (s sizer) driver() yarnrpc.Resource {
 }
 
 func (s sizer) appMaster() yarnrpc.Resource {
-	usual := max(defaultAppMasterMemory, s.virtualFloor(defaultAppMasterMemory, 1))
+	usual := max(defaultAppMasterMemory, s.virtualFloor(appMasterHeap, 1))
 	return yarnrpc.Resource{Memory: cmp.Or(mebibytes(conf.AppMasterMemory.Get(s.settings)), usual), VirtualCores: 1}
 }
 
@@ -86,5 +87,6 @@ func (s sizer) virtualFloor(heap, processes int64) int64 {
 	if err != nil || ratio < 1 {
 		ratio = 2.1
 	}
-	return int64(math.Ceil(float64(heap+processes*reservedPerProcess) / ratio))
+	mapped := heap + heap/2 // what a full heap hands back to the kernel keeps its addresses
+	return int64(math.Ceil(float64(mapped+processes*reservedPerProcess) / ratio))
 }

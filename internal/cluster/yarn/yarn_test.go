@@ -47,10 +47,10 @@ func TestContainerSizes(t *testing.T) {
 		settings map[string]string
 		want     [3]int64 // executor, driver and ApplicationMaster
 	}{
-		{nil, [3]int64{1408, 2195, 976}},
-		{map[string]string{"spark.executor.memory": "256m", "spark.driver.memory": "10g"}, [3]int64{976, 11264, 976}},
+		{nil, [3]int64{1707, 2682, 1021}},
+		{map[string]string{"spark.executor.memory": "256m", "spark.driver.memory": "10g"}, [3]int64{1159, 11264, 1021}},
 		{map[string]string{"spark.executor.memory": "256m", "spark.hadoop.yarn.nodemanager.vmem-check-enabled": "false"}, [3]int64{640, 1408, 256}},
-		{map[string]string{"spark.hadoop.yarn.nodemanager.vmem-pmem-ratio": "4"}, [3]int64{1408, 1408, 512}},
+		{map[string]string{"spark.hadoop.yarn.nodemanager.vmem-pmem-ratio": "4"}, [3]int64{1408, 1408, 536}},
 		{map[string]string{"spark.executor.memoryOverhead": "16", "spark.driver.memoryOverhead": "1g", "spark.yarn.am.memory": "64m"}, [3]int64{1040, 2048, 64}},
 	} {
 		settings := clustertest.Must(conf.Parse(c.settings))
