@@ -1,4 +1,4 @@
-//go:build (cluster || hadoop) && linux
+//go:build (cluster || hadoop || shell) && linux
 
 package main
 

@@ -45,6 +45,7 @@ func TestHadoop(t *testing.T) {
 		"sort in client mode":  func(u *hadoopUser) { testSort(u, "client") },
 		"sort in cluster mode": func(u *hadoopUser) { testSort(u, "cluster") },
 		"logs":                 testLogsOnYARN,
+		"shell":                testShellOnYARN,
 		"saves":                testSaves,
 		"node-local tasks":     testNodeLocalTasks,
 		"dynamic allocation":   testExecutorsFollowTheData,
@@ -161,6 +162,14 @@ func testLogsOnYARN(u *hadoopUser) {
 		}
 		u.awaitStatus(logs.says(applicationID), `^final status +SUCCEEDED`)
 	}
+}
+
+func testShellOnYARN(u *hadoopUser) {
+	hadooptest.Put(u.t, u.dir+"/in", []byte("a\nbb\nccc\n"))
+	u.input = `least := 2
+		sc.TextFile("in").Filter(func(s string) bool { return len(s) >= least && os.Getenv("CONTAINER_ID") != "" }).Collect(ctx)`
+	u.start("shell", "--master", "yarn", "--num-executors", "1", "--executor-memory", "256m", "--conf", "spark.ui.port=0",
+		"--conf", "spark.hadoop.dfs.blocksize=128m", "--conf", "spark.hadoop.dfs.replication=1").built(0).prints("[bb ccc]")
 }
 
 func testSaves(u *hadoopUser) {

@@ -16,6 +16,13 @@ import (
 // unexported names are in reach, and the dynamic linker merges the declarations that several repeat.
 const EntryPackage = "shell"
 
+// Stacks show no name for the first function of a plugin, so that is one which nothing calls.
+const (
+	firstPackage = "hibanafirst"
+	firstSource  = "package hibanafirst\nfunc Unnamed() {}\n"
+	mainSource   = "package main\nimport (%q; %q)\nvar First, Run = %[1]s.Unnamed, %[2]s.%[3]s\n"
+)
+
 // Plugins builds the plugins of one session.
 type Plugins struct {
 	host Host
@@ -45,19 +52,18 @@ func (p *Plugins) Build(ctx context.Context, source, function string, archives A
 	defer os.RemoveAll(dir)
 
 	archives = maps.Clone(archives)
-	archives[EntryPackage] = "entry.a"
-	main := fmt.Sprintf("package main\nimport %q\nvar Run = %[1]s.%s\n", EntryPackage, function)
+	archives[firstPackage], archives[EntryPackage] = "first.a", "entry.a"
+	main := fmt.Sprintf(mainSource, firstPackage, EntryPackage, function)
 	if p.host.Shared {
 		main += registrationImport
 	}
-	if err := writeFiles(dir, map[string]string{"entry.go": source, "main.go": main, "importcfg": archives.config()}); err != nil {
+	if err := writeFiles(dir, map[string]string{"first.go": firstSource, "entry.go": source, "main.go": main, "importcfg": archives.config()}); err != nil {
 		return "", err
 	}
-	if err := p.host.compile(ctx, dir, EntryPackage, "entry"); err != nil {
-		return "", err
-	}
-	if err := p.host.compile(ctx, dir, path, "main"); err != nil {
-		return "", err
+	for _, unit := range [][2]string{{firstPackage, "first"}, {EntryPackage, "entry"}, {path, "main"}} {
+		if err := p.host.compile(ctx, dir, unit[0], unit[1]); err != nil {
+			return "", err
+		}
 	}
 	if p.host.Shared {
 		if err := p.host.addRegistration(ctx, dir, path); err != nil {

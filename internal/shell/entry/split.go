@@ -119,6 +119,7 @@ func (in Input) Split() (parts []Part) {
 	lexemes, unterminated := lex(in.Text)
 	var n nesting
 	first, newLine := 0, false
+	declared := map[string]bool{} // in the last part, which a second definition cannot join
 	for i, l := range lexemes {
 		if !n.step(l) && i < len(lexemes)-1 {
 			continue
@@ -127,11 +128,14 @@ func (in Input) Split() (parts []Part) {
 		if l.token != token.SEMICOLON || unterminated && i == len(lexemes)-1 {
 			p.end = len(in.Text)
 		}
-		if last := len(parts) - 1; last >= 0 && parts[last].kind == p.kind && (p.kind != statements || !newLine) {
+		name := declaredName(p.kind, lexemes[first:i+1])
+		if last := len(parts) - 1; last >= 0 && parts[last].kind == p.kind && (p.kind != statements || !newLine) && !declared[name] {
 			parts[last].end = p.end
 		} else if p.kind != packageClause && p.end > p.start {
 			parts = append(parts, p)
+			clear(declared)
 		}
+		declared[name] = name != ""
 		first, newLine = i+1, l.endsLine()
 	}
 	return parts
@@ -152,6 +156,23 @@ func kindOf(lexemes []lexeme) partKind {
 	default:
 	}
 	return statements
+}
+
+// declaredName returns the name of a single declaration, "Type.name" for a method, or "".
+func declaredName(kind partKind, lexemes []lexeme) (name string) {
+	if kind != declarations {
+		return ""
+	}
+	var n nesting
+	for _, l := range lexemes[1:] {
+		switch n.step(l); {
+		case l.token == token.IDENT && len(n.open) == 0:
+			return name + l.text
+		case l.token == token.IDENT && len(n.open) == 1:
+			name = l.text + "."
+		}
+	}
+	return ""
 }
 
 // isMethod tells a method from a function literal by what follows "func": "(…) name(" or "(…) name[…](".

@@ -59,6 +59,10 @@ func (e *editor) readLine(pending string) (string, error) {
 	if err := e.editing.ApplyMode(); err != nil {
 		return "", err
 	}
+	// A row of spaces wraps only if the cursor is not at the margin. The prompt would erase unfinished output.
+	if columns, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && liner.TerminalSupported() {
+		fmt.Print(strings.Repeat(" ", columns), "\r")
+	}
 	line, err := e.Prompt(prompt)
 	if errors.Is(err, liner.ErrPromptAborted) {
 		err = ErrInterrupted

@@ -57,13 +57,11 @@ func echo(variables []entry.Variable) {
 var errAbandoned = errors.New("interrupted; the entry does not watch ctx, so it runs on in the background")
 
 func (s *session) run(e *entry.Entry) error {
-	ctx := s.interrupts.context()
-	path, err := s.plugins.Build(ctx, e.Source, e.Function, s.packages.archives)
+	path, err := s.plugins.Build(s.interrupts.context(), e.Source, e.Function, s.packages.archives)
 	if err != nil {
 		return err
 	}
 	prompt.MakeGlobal(e.Globals)
-	prompt.Keep(prompt.Ctx, &ctx)
 
 	done := make(chan error, 1)
 	go func() {
@@ -107,7 +105,10 @@ func (s *session) report(err error) {
 		return position
 	})
 	_, positioned := errors.AsType[entry.Errors](err)
-	if !positioned && !strings.HasPrefix(message, "panic: ") && !errors.Is(err, ErrInterrupted) && !errors.Is(err, errAbandoned) {
+	switch {
+	case errors.Is(err, ErrInterrupted) || errors.Is(err, errAbandoned):
+		fmt.Fprint(os.Stderr, "\r") // over the terminal's "^C"
+	case !positioned && !strings.HasPrefix(message, "panic: "):
 		message = "error: " + message
 	}
 	fmt.Fprintln(os.Stderr, printable.Text(entry.HideNumbers(message)))

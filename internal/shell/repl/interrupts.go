@@ -75,7 +75,7 @@ func (i *interrupts) await(done <-chan error) error {
 		case <-cancelled:
 			cancelled, slow = nil, time.After(patience)
 		case <-slow:
-			fmt.Fprintln(os.Stderr, "\nstill running; press Ctrl-C again to leave it")
+			fmt.Fprintln(os.Stderr, "\rstill running; press Ctrl-C again to leave it")
 		case <-i.again:
 			return errAbandoned
 		}

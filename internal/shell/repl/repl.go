@@ -36,6 +36,8 @@ type session struct {
 	// interactive is set in a terminal. Otherwise the input is a script.
 	interactive bool
 	interrupts  *interrupts
+	// ctx is the prompt's variable of that name.
+	ctx context.Context
 
 	// lines is all that was read from the input, which is called name in positions.
 	name    string
@@ -54,6 +56,8 @@ func Run(ctx context.Context, sc *rdd.Context, setup build.Setup) error {
 	s.interrupts = watchInterrupts(context.WithoutCancel(ctx))
 	s.packages = newPackages(setup.Host, setup.Modules, s.interrupts.context)
 	s.scope = entry.NewScope(s.packages)
+	s.ctx = s.interrupts.context()
+	prompt.Keep(prompt.Ctx, &s.ctx)
 	prompt.Keep(prompt.SC, &sc)
 	s.reader = newScriptReader(os.Stdin)
 
@@ -101,7 +105,9 @@ func (s *session) loop() (outcome error) {
 		case err != nil:
 			return fmt.Errorf("reading the input: %w", err)
 		}
-		s.interrupts.forget()
+		if s.resume() && !s.interactive {
+			return ErrInterrupted
+		}
 		if isCommand(in.Text) {
 			err = s.command(in)
 		} else {
@@ -110,11 +116,8 @@ func (s *session) loop() (outcome error) {
 		if errors.Is(err, errQuit) {
 			return outcome
 		}
-		if s.interrupts.forget() {
-			if !s.interactive {
-				return ErrInterrupted
-			}
-			s.scope.RestoreContext() // one derived from it is cancelled for good
+		if s.resume() && !s.interactive {
+			return ErrInterrupted
 		}
 		if err != nil {
 			s.report(err)
@@ -123,6 +126,16 @@ func (s *session) loop() (outcome error) {
 			}
 		}
 	}
+}
+
+// resume reports whether there was an interrupt, and if so replaces ctx, even one that the user derived from it.
+func (s *session) resume() bool {
+	if !s.interrupts.forget() {
+		return false
+	}
+	s.ctx = s.interrupts.context()
+	s.scope.RestoreContext()
+	return true
 }
 
 // read returns a command, or as many lines as make an entry.
