@@ -3,6 +3,7 @@ package repl
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"go/importer"
 	"go/token"
@@ -82,7 +83,9 @@ func (p *packages) compile(path string) error {
 	const slow = 3 * time.Second
 	defer time.AfterFunc(slow, func() { fmt.Fprintln(os.Stderr, "hibana: compiling", printable.Line(path)) }).Stop()
 	compiled, err := p.tools.Compile(p.ctx(), path, func(string) {})
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "disabled by -mod=readonly") {
+		return errors.New(`add it to a module with "go get", and start the shell there`)
+	} else if err != nil {
 		return err
 	}
 	for dependency, archive := range compiled {
