@@ -1,6 +1,8 @@
 .PHONY: demo
 
-demo: build ## Run the log analyzer on a made-up log
+# Without cloud storage, whose libraries take minutes to compile the first time.
+demo: ## Run the log analyzer on a made-up log
+	@mkdir -p bin
 	go run ./scripts/sample-log >bin/sample.log
-	bin/hibana logs --html bin/sample.html bin/sample.log
+	go run -tags nocloud ./cmd/hibana logs --html bin/sample.html bin/sample.log
 	@printf '\nThe same with charts: bin/sample.html\n'
