@@ -89,7 +89,7 @@ func TestRequestsStayInTheFolder(t *testing.T) {
 		"/history/..%2Foutside/jobs": 404, "/api/v1/applications/..%2Foutside/jobs": 404, "/history/missing/jobs": 404,
 	} {
 		response := httptest.NewRecorder()
-		if site.ServeHTTP(response, httptest.NewRequest("GET", path, nil)); response.Code != want {
+		if site.ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil)); response.Code != want {
 			t.Errorf("%s: status %d, want %d", path, response.Code, want)
 		}
 	}

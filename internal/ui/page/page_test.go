@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/event"
@@ -26,7 +27,7 @@ func start() (*eventtest.Script, http.Handler) {
 
 func get(site http.Handler, path string) *httptest.ResponseRecorder {
 	response := httptest.NewRecorder()
-	site.ServeHTTP(response, httptest.NewRequest("GET", path, nil))
+	site.ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
 	return response
 }
 
@@ -72,7 +73,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	)
 	pages := uitest.Crawl(t, site)
 	for path, page := range pages {
-		if strings.Contains(page.HTML, "<marquee") || strings.ContainsAny(page.HTML, "\u202e\x1b\xff") || !strings.Contains(page.Text, `"'><marquee x=\u202e\x1b\xff`) {
+		if strings.Contains(page.HTML, "<marquee") || strings.ContainsAny(page.HTML, "\u202e\x1b") || !utf8.ValidString(page.HTML) || !strings.Contains(page.Text, `"'><marquee x=\u202e\x1b\xff`) {
 			t.Errorf("%s:\n%s", path, page.HTML)
 		}
 	}
@@ -122,7 +123,9 @@ func TestALargeStageMakesASmallPage(t *testing.T) {
 	drawn := 0
 	for _, m := range regexp.MustCompile(`<title>(?:([\d,]+) tasks|Partition)`).FindAllStringSubmatch(page, -1) {
 		n := 1
-		fmt.Sscan(strings.ReplaceAll(m[1], ",", ""), &n)
+		if _, err := fmt.Sscan(strings.ReplaceAll(m[1], ",", ""), &n); err != nil {
+			t.Fatal(err)
+		}
 		drawn += n
 	}
 	if drawn != 100_001 {

@@ -28,7 +28,7 @@ func (s *screen) Write(p []byte) (int, error) {
 	return s.Terminal.Write(p)
 }
 
-func (s *screen) print(text string) { s.Write([]byte(strings.ReplaceAll(text, "\n", "\r\n"))) }
+func (s *screen) print(text string) { _, _ = s.Write([]byte(strings.ReplaceAll(text, "\n", "\r\n"))) }
 
 func (s *screen) expect(t *testing.T, want ...string) {
 	t.Helper()

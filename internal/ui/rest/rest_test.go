@@ -32,7 +32,7 @@ func wordCount() (*status.Store, *eventtest.Script) {
 func get(store *status.Store, path string) *httptest.ResponseRecorder {
 	mux, response := http.NewServeMux(), httptest.NewRecorder()
 	Register(mux, Live(store, func(context.Context, task.ExecutorID, inspect.Request) ([]byte, error) { return nil, nil }))
-	mux.ServeHTTP(response, httptest.NewRequest("GET", "/api/v1"+strings.Replace(path, "@", "/applications/app-1", 1), nil))
+	mux.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/api/v1"+strings.Replace(path, "@", "/applications/app-1", 1), nil))
 	return response
 }
 
