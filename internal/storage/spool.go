@@ -39,9 +39,10 @@ func (s *Stores) spool(ctx context.Context, fsys FS, p Path) (File, error) {
 	go func() {
 		src, err := fsys.Open(ctx, p.Name)
 		if err == nil {
-			defer src.Close()
-			defer context.AfterFunc(ctx, func() { src.Close() })()
+			stop := context.AfterFunc(ctx, func() { src.Close() })
 			size, err = io.Copy(struct{ io.Writer }{dst}, struct{ io.Reader }{src}) // no splice, which would hold dst open
+			stop()
+			src.Close() // before done, or the pipe's next writer could meet this reader and lose its data
 		}
 		done <- err
 	}()
