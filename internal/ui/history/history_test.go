@@ -3,6 +3,7 @@ package history
 import (
 	"archive/zip"
 	"io/fs"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"

@@ -1,11 +1,12 @@
 package page
 
 import (
-	"fmt"
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -122,8 +123,8 @@ func TestALargeStageMakesASmallPage(t *testing.T) {
 	}
 	drawn := 0
 	for _, m := range regexp.MustCompile(`<title>(?:([\d,]+) tasks|Partition)`).FindAllStringSubmatch(page, -1) {
-		n := 1
-		if _, err := fmt.Sscan(strings.ReplaceAll(m[1], ",", ""), &n); err != nil {
+		n, err := strconv.Atoi(cmp.Or(strings.ReplaceAll(m[1], ",", ""), "1"))
+		if err != nil {
 			t.Fatal(err)
 		}
 		drawn += n
