@@ -106,7 +106,9 @@ func TestAFairPoolGetsCoresFromAnEarlierJob(t *testing.T) {
 	before := must(sc.Range(0, 1, rdd.Partitions(1)).Map(func(int64) int64 { return finished.Load() }).
 		First(rdd.WithJob(t.Context(), rdd.JobOptions{Pool: "interactive"})))
 	stop()
-	<-done
+	if err := <-done; !errors.Is(err, context.Canceled) {
+		t.Errorf("the long job ended with %v", err)
+	}
 	if before >= tasks-1 {
 		t.Errorf("the short job waited for all %d tasks of the long one", before)
 	}

@@ -5,7 +5,6 @@ package main
 import (
 	"bufio"
 	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -74,9 +73,7 @@ func (t *terminal) press(keys, thenShows string) {
 
 func testShellInTerminal(m *machine) {
 	t := m.openTerminal()
-	ui := ct.Must(http.Get(t.shows(`Web UI: (http://[^/]+)`) + "/api/v1/applications"))
-	defer ui.Body.Close()
-	if page := ct.Must(io.ReadAll(ui.Body)); !strings.Contains(string(page), "Hibana shell") {
+	if page := ct.Page(m.t, t.shows(`Web UI: (http://[^/]+)`)+"/api/v1/applications"); !strings.Contains(page, "Hibana shell") {
 		m.t.Errorf("the web UI says %s", page)
 	}
 

@@ -260,7 +260,7 @@ func init() {
 }
 
 func TestDeclaredTypesAreRefused(t *testing.T) {
-	s, d := &session{}, variable(dataset[string]{[]string{"a"}})
+	s, d := &session{id: 1}, variable(dataset[string]{[]string{"a"}})
 	refused(t, func() any { return s }, "a session lives on the driver")
 	refused(t, func() any { return d }, "a dataset lives on the driver", "dataset[string]")
 	_, err := closure.Marshal(map[string][]any{"k": {1, d}})

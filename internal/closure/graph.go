@@ -75,7 +75,7 @@ var errTooLarge = errors.New("the value is too large")
 func (g *graph) explore(root *layout, p unsafe.Pointer) error {
 	g.known = map[pieceKey]int{}
 	g.pieces = append(g.pieces, piece{kind: box, layout: root, at: p, n: 1, origin: place{piece: -1}})
-	for i := 0; i < len(g.pieces); i++ {
+	for i := 0; i < len(g.pieces); i++ { //nolint:intrange // the loop appends to it
 		var err error
 		if pc := g.pieces[i]; pc.kind == table {
 			if err = g.visit(pc.entries.key, pc.entries.keys, pc.n, place{piece: i, inKey: true}); err == nil {

@@ -246,9 +246,9 @@ var (
 )
 
 func TestSentinelsKeepTheirIdentity(t *testing.T) {
-	targets := variable([]error{io.EOF, errPlain, errFormatted, errors.New("plain")})
+	copies := variable([]error{io.EOF, errPlain, errFormatted, errors.New("plain")})
 	arrives(t, "[true true true false]", func() any {
-		return all(errors.Is(io.EOF, targets[0]), errors.Is(errPlain, targets[1]), errors.Is(errFormatted, targets[2]), errors.Is(errPlain, targets[3]))
+		return all(errors.Is(copies[0], io.EOF), errors.Is(copies[1], errPlain), errors.Is(copies[2], errFormatted), errors.Is(copies[3], errPlain))
 	})
 }
 

@@ -98,7 +98,7 @@ func (pl *plan) encode(dst []byte, base unsafe.Pointer, n int, t trail) ([]byte,
 				var bad *badValue
 				if dst, bad = o.encode(dst, field, t); bad != nil {
 					if t.levels > 0 && n > 1 {
-						bad.under(fmt.Sprintf("[%d]", i))
+						bad = bad.under(fmt.Sprintf("[%d]", i))
 					}
 					return nil, bad
 				}
@@ -147,7 +147,7 @@ func (o *op) encode(dst []byte, p unsafe.Pointer, t trail) (_ []byte, bad *badVa
 			return nil, cycleAt(o)
 		}
 		if dst, bad = o.elem.encodeInner(appendLength(dst, s.len+1), s.data, s.len, t); bad != nil && s.len == 1 {
-			bad.under("[0]")
+			bad = bad.under("[0]")
 		}
 	case opArray:
 		dst, bad = o.elem.encodeInner(dst, p, o.n, t)

@@ -120,9 +120,9 @@ func TestKeyBytes(t *testing.T) {
 func keyError[K any]() error { return TypeOf(reflect.TypeFor[K]()).CheckKey() }
 
 func TestRefusedKeys(t *testing.T) {
-	type visit struct{ users [2]struct{ name *string } }
+	type visit struct{ Users [2]struct{ Name *string } }
 	for want, err := range map[string]error{
-		"key.users[…].name (*string) is a pointer": keyError[visit](),
+		"key.Users[…].Name (*string) is a pointer": keyError[visit](),
 		"it is an interface":                       keyError[any](),
 		"key[…] (map[int]int) is a map":            keyError[[]map[int]int](),
 		"it is a chan":                             keyError[chan int](),

@@ -31,7 +31,7 @@ func TestTimesKeepTheirZone(t *testing.T) {
 		}
 	}
 	survives(t, time.Time{})
-	if now := time.Now(); roundTrip(t, now) != now.Round(0) { //nolint:staticcheck // The fields must match too.
+	if now := time.Now(); roundTrip(t, now) != now.Round(0) { // the fields must match too
 		t.Error("a local time changed")
 	}
 

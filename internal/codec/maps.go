@@ -50,9 +50,9 @@ func (o *op) encodeMap(dst []byte, m unsafe.Pointer, t trail) ([]byte, *badValue
 	o.entries(v, func(key, value unsafe.Pointer) bool {
 		start := len(dst)
 		if dst, bad = o.key.encodeInner(dst, key, 1, t); bad != nil {
-			bad.under("[key]")
+			bad = bad.under("[key]")
 		} else if dst, bad = o.elem.encodeInner(dst, value, 1, t); bad != nil {
-			bad.under("[…]")
+			bad = bad.under("[…]")
 		}
 		spans = append(spans, span{start, len(dst)})
 		return bad == nil

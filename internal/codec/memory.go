@@ -22,7 +22,7 @@ type interfaceWords struct{ table, data unsafe.Pointer }
 
 var (
 	never   bool
-	escaped any
+	escaped any //nolint:unused // only escape analysis looks at it
 )
 
 // borrow lets *v stay on its caller's stack while all that it points to moves to the heap. The

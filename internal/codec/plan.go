@@ -74,7 +74,7 @@ func planFor(t reflect.Type) *plan {
 	defer compiling.Unlock()
 	c := compiler{started: map[reflect.Type]*plan{}}
 	root := c.refer(t)
-	for i := 0; i < len(c.queue); i++ {
+	for i := 0; i < len(c.queue); i++ { //nolint:intrange // the loop appends to it
 		c.build(c.queue[i])
 	}
 	for _, pl := range c.queue {

@@ -54,11 +54,11 @@ type Link[In, Out any] struct {
 	outbox []Out
 }
 
-// The two ends.
-type (
-	DriverLink   = Link[Report, Order]
-	ExecutorLink = Link[Order, Report]
-)
+// DriverLink is the driver's end.
+type DriverLink = Link[Report, Order]
+
+// ExecutorLink is the executor's end.
+type ExecutorLink = Link[Order, Report]
 
 // NewLink takes over a connection. The caller closes the link.
 func NewLink[In, Out any](conn io.ReadWriteCloser, settings conf.Values) *Link[In, Out] {

@@ -52,7 +52,7 @@ func snapshot(final *lineage.Node) *graph {
 		return vertices[n]
 	}
 	g.final = vertexOf(final)
-	for i := 0; i < len(g.nodes); i++ {
+	for i := 0; i < len(g.nodes); i++ { //nolint:intrange // the loop appends to it
 		n := g.nodes[i]
 		layout, marks := n.State()
 		g.layouts = append(g.layouts, layout)

@@ -50,14 +50,14 @@ func (o Parquet) NewEncoder(w io.Writer, record any) (Encoder, error) {
 		return nil, err
 	}
 	e.shred = shred
-	e.writer = parquet.NewWriter(w, parquet.NewSchema("record", root), parquet.Compression(parquetCodecs[strings.ToLower(o.Compression)]),
+	e.writer = parquet.NewGenericWriter[any](w, parquet.NewSchema("record", root), parquet.Compression(parquetCodecs[strings.ToLower(o.Compression)]),
 		parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(1<<20), parquet.WriteBufferSize(flushSize))
 	return e, nil
 }
 
 type parquetEncoder struct {
 	source  reflect.Value
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	shred   shredder
 	columns [][]parquet.Value // of the batch
 	text    []byte            // what the batch's values point to

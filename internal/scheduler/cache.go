@@ -21,7 +21,7 @@ func (s *Scheduler) cacheFor(id task.RDDID) *cache {
 	c := s.caches[id]
 	if c == nil {
 		c = &cache{id: id, locations: map[int][]*executor{}}
-		c.product.cache = c
+		c.cache = c
 		s.caches[id] = c
 	}
 	return c

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	// ErrKilled, given to TaskFailed, says that a task was stopped from outside. It is run again
+	// ErrKilled tells TaskFailed that a task was stopped from outside. It is run again
 	// and the failure is not counted. A task that the scheduler killed may report any error.
 	ErrKilled = errors.New("the task was killed")
 	// ErrChanged fails a job whose delivered results can no longer be completed consistently.

@@ -69,7 +69,7 @@ func (s *Scheduler) shuffleFor(dep ShuffleDep) *shuffle {
 	sh := s.shuffles[dep.ID]
 	if sh == nil {
 		sh = &shuffle{id: dep.ID, maps: dep.Parent.Partitions, missing: dep.Parent.Partitions}
-		sh.product.shuffle = sh
+		sh.shuffle = sh
 		s.shuffles[dep.ID] = sh
 		if sh.complete() {
 			s.publish(sh)

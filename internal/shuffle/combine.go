@@ -25,14 +25,14 @@ func FoldOf[V, A any](create func(V) A, add func(A, V) A) Fold {
 	}
 }
 
-// Precombine passes on the accumulators of in, which have the format out, a key's in order. It starts afresh
+// Precombine passes on the accumulators of in, which have this format, a key's in order. It starts afresh
 // whenever its table is full, so a key may come more than once.
-func (out *Format) Precombine(add Fold, in Stream, yield func(*Records) bool) {
+func (f *Format) Precombine(add Fold, in Stream, yield func(*Records) bool) {
 	// If a table this large has met almost no key twice, it is skipped for a while.
 	const trialKeys, skippedRecords = 1 << 17, 1 << 21
-	f := out.newFolder(add)
-	defer f.close()
-	single, skipping := Records{Values: out.value.Make(0)}, 0
+	held := f.newFolder(add)
+	defer held.close()
+	single, skipping := Records{Values: f.value.Make(0)}, 0
 	in(func(r *Records) bool {
 		if skipping > 0 {
 			skipping -= r.Len()
@@ -40,13 +40,13 @@ func (out *Format) Precombine(add Fold, in Stream, yield func(*Records) bool) {
 			add(single.Values, 0, allNew[:r.Len()], r.Values)
 			return yield(&single)
 		}
-		full := f.add(r)
-		if keys := f.table.len(); keys > trialKeys && f.records < keys+keys/32 {
+		full := held.add(r)
+		if keys := held.table.len(); keys > trialKeys && held.records < keys+keys/32 {
 			skipping = skippedRecords
 		}
-		return !full && skipping == 0 || f.drain(yield)
+		return !full && skipping == 0 || held.drain(yield)
 	})
-	f.drain(yield)
+	held.drain(yield)
 }
 
 var allNew = func() (ids [batchSize]int32) {
@@ -56,33 +56,33 @@ var allNew = func() (ids [batchSize]int32) {
 	return ids
 }()
 
-// Combine passes on one accumulator for each key of in. They have the format out, and merge folds them into
+// Combine passes on one accumulator for each key of in. They have this format, and merge folds them into
 // each other. A full table is sorted and spilled.
-func (out *Format) Combine(add, merge Fold, in Stream, yield func(*Records) bool) bool {
-	f := out.newFolder(add)
-	defer f.close()
+func (f *Format) Combine(add, merge Fold, in Stream, yield func(*Records) bool) bool {
+	held := f.newFolder(add)
+	defer held.close()
 	var runs *Sorter
 	defer func() { runs.Close() }()
 	spill := func() {
 		if runs == nil {
-			runs = out.work.NewSorter(Order{})
+			runs = f.work.NewSorter(Order{})
 		}
-		f.drain(func(r *Records) bool { return runs.AddBatch(out.Encode(r)) })
+		held.drain(func(r *Records) bool { return runs.AddBatch(f.Encode(r)) })
 		runs.spill()
 	}
 	in(func(r *Records) bool {
-		if f.add(r) {
+		if held.add(r) {
 			spill()
 		}
 		return true
 	})
 	if runs == nil {
-		return f.drain(yield)
+		return held.drain(yield)
 	}
 	spill()
-	f.fold, f.accumulators, out.Own = merge, out.value.Make(0), true
-	f.account.Release()
-	return f.mergeSorted(out.Decoded(runs.Sorted), yield)
+	held.fold, held.accumulators, f.Own = merge, f.value.Make(0), true
+	held.account.Release()
+	return held.mergeSorted(f.Decoded(runs.Sorted), yield)
 }
 
 // folder holds an accumulator for each key of a table.

@@ -56,7 +56,7 @@ func (r *Records) Each(yield func([]byte) bool) error {
 		}
 		record := chunk[:r.size:r.size]
 		chunk = chunk[r.size:]
-		switch n, err := io.ReadFull(in, record); err { //nolint:errorlint // a wrapped one is the decompressor's or the connection's
+		switch n, err := io.ReadFull(in, record); err { // a wrapped one is the decompressor's or the connection's
 		case nil:
 		case io.EOF:
 			return nil

@@ -91,7 +91,7 @@ func (a *Attempt) Run(work func(), done func(error)) {
 	returned = true
 }
 
-// Intercept, deferred by engine code that user code has called, records a panic before the user can recover it.
+// Intercept records a panic before the user can recover it. Engine code that user code has called defers it.
 // It does nothing unless *exposed is true.
 func (a *Attempt) Intercept(exposed *bool) {
 	if *exposed {

@@ -108,6 +108,23 @@ func NewDriver(t testing.TB, settings map[string]string, args ...string) *Driver
 	return d
 }
 
+// Check fails the test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Page returns what a GET of url gives.
+func Page(t testing.TB, url string) string {
+	t.Helper()
+	response, err := http.Get(url)
+	Check(t, err)
+	defer response.Body.Close()
+	return string(Must(io.ReadAll(response.Body)))
+}
+
 // Must panics on an error in a test's set-up.
 func Must[T any](v T, err error) T {
 	if err != nil {

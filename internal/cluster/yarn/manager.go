@@ -205,7 +205,7 @@ func (m *manager) run(ctx context.Context) {
 
 // relay returns when the stream ends, with the executors that were left.
 func (m *manager) relay() ([]task.ExecutorID, error) {
-	defer m.stream.CloseResponse()
+	defer func() { _ = m.stream.CloseResponse() }() // it was only read
 	running := map[task.ExecutorID]bool{}
 	for {
 		event, err := m.stream.Receive()

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -143,7 +142,7 @@ func TestLostExecutorsAreReplacedAndReleasedOnesAreNot(t *testing.T) {
 	s := open(t, nil)
 	s.want(1, nil)
 	e := s.arrivals(1)[0]
-	syscall.Kill(e.PID, syscall.SIGKILL)
+	clustertest.Check(t, syscall.Kill(e.PID, syscall.SIGKILL))
 	s.wantExit(e, false, "exit status 137", variable(e.Env, "CONTAINER_ID"))
 
 	e = s.arrivals(1)[0]
@@ -152,7 +151,7 @@ func TestLostExecutorsAreReplacedAndReleasedOnesAreNot(t *testing.T) {
 
 	e = s.arrivals(1)[0]
 	s.want(0, nil)
-	s.Release(t.Context(), e.ID)
+	clustertest.Check(t, s.Release(t.Context(), e.ID))
 	s.wantExit(e, true, "released")
 	select {
 	case event := <-s.Events():
@@ -197,9 +196,7 @@ func TestTheResourceManagerLeadsToTheUI(t *testing.T) {
 	defer ui.Close()
 	driver := clustertest.NewDriver(t, onYARN(t, nil))
 	driver.UIURL = ui.URL + "/t/token/"
-	response := clustertest.Must(http.Get(openFor(t, driver).report().TrackingURL + "jobs"))
-	defer response.Body.Close()
-	if page := string(clustertest.Must(io.ReadAll(response.Body))); page != "page /t/token/jobs" {
+	if page := clustertest.Page(t, openFor(t, driver).report().TrackingURL+"jobs"); page != "page /t/token/jobs" {
 		t.Errorf("the proxy gave %q", page)
 	}
 }
@@ -223,7 +220,7 @@ func TestTheDriverOutlivesItsAppMaster(t *testing.T) {
 	s := open(t, nil)
 	s.want(1, nil)
 	first := s.arrivals(1)[0]
-	syscall.Kill(hadooptest.ContainerPID(t, s.id.String(), "01_000001"), syscall.SIGKILL)
+	clustertest.Check(t, syscall.Kill(hadooptest.ContainerPID(t, s.id.String(), "01_000001"), syscall.SIGKILL))
 	s.wantExit(first, true, "ApplicationMaster")
 	if second := s.arrivals(1)[0]; second.ID == first.ID {
 		t.Errorf("the id %s was used again", first.ID)

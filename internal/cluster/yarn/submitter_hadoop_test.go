@@ -125,7 +125,7 @@ func TestALostDriverRunsAgainUntilItIsKilled(t *testing.T) {
 	_, err := s.Follow(t.Context(), s.id.String(), onWrite(func() {
 		s.wantField(t, "state", "RUNNING")
 		if runs++; runs == 1 {
-			syscall.Kill(hadooptest.ContainerPID(t, s.id.String(), "01_000001"), syscall.SIGKILL)
+			clustertest.Check(t, syscall.Kill(hadooptest.ContainerPID(t, s.id.String(), "01_000001"), syscall.SIGKILL))
 		} else if err := s.Kill(t.Context(), s.id.String()); err != nil {
 			t.Error(err)
 		}
@@ -158,7 +158,7 @@ func TestTheNextSubmissionRemovesLeftovers(t *testing.T) {
 		t.Fatal(err)
 	}
 	second := submitDriver(t, settings, "wait")
-	defer second.Kill(t.Context(), second.id.String())
+	defer func() { clustertest.Check(t, second.Kill(t.Context(), second.id.String())) }()
 	if left := clustertest.Must(root.fs.List(t.Context(), root.dir)); len(left) != 1 || left[0].Name != second.id.String() {
 		t.Errorf("got %v", left)
 	}

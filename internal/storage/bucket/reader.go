@@ -118,7 +118,7 @@ func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
 	part := reader{object: r.object, offset: offset, end: min(offset+int64(len(p)), r.size)}
 	defer part.Close()
 	n, err := io.ReadFull(&part, p)
-	if err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull's own
+	if err == io.ErrUnexpectedEOF { // ReadFull's own, not a wrapped one
 		err = io.EOF
 	}
 	return n, err

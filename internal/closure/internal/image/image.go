@@ -27,27 +27,27 @@ type Image struct {
 
 // module mirrors runtime.moduledata. [Check] verifies the mirror before anything relies on it.
 type module struct {
-	_                          unsafe.Pointer
-	_, _, _, _, _              []byte
-	functions                  []uint64
-	_, _, _                    uintptr
-	text                       unsafe.Pointer
-	etext                      uintptr
-	noptrdata, data            span
-	bss, noptrbss              span
-	_                          span
-	end, _, _                  uintptr
-	types, typedesclen, etypes uintptr
-	_, _                       uintptr
-	rodata, _, _               uintptr
-	_, _                       []byte
-	pluginPath                 string
-	_, _                       []byte
-	_                          string
-	_                          []byte
-	hasMain                    uint8
-	bad                        bool
-	_, _                       struct {
+	_                unsafe.Pointer
+	_, _, _, _, _    []byte
+	functions        []uint64
+	_, _, _          uintptr
+	text             unsafe.Pointer
+	etext            uintptr
+	noptrdata, data  span
+	bss, noptrbss    span
+	_                span
+	end, _, _        uintptr
+	types, _, etypes uintptr
+	_, _             uintptr
+	rodata, _, _     uintptr
+	_, _             []byte
+	pluginPath       string
+	_, _             []byte
+	_                string
+	_                []byte
+	hasMain          uint8
+	bad              bool
+	_, _             struct {
 		_ int32
 		_ *byte
 	}
@@ -65,8 +65,8 @@ func (s span) contains(address uintptr) bool { return s.start <= address && addr
 var lastModule *module
 
 type funcInfo struct {
-	function unsafe.Pointer
-	module   *module
+	_      unsafe.Pointer
+	module *module
 }
 
 //go:linkname findFunc runtime.findfunc
