@@ -1,9 +1,6 @@
 package memory
 
 import (
-	"os"
-	"runtime/debug"
-
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/docker/go-units"
 )
@@ -39,11 +36,4 @@ func DefaultLimit() int64 {
 		available = min(available, cgroup)
 	}
 	return int64(available / 2)
-}
-
-// LimitProcess tells the garbage collector the process's limit, unless the user has set GOMEMLIMIT.
-func LimitProcess(limit int64) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(limit)
-	}
 }

@@ -1,0 +1,45 @@
+package memory
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+
+	"github.com/docker/go-units"
+)
+
+var pacing sync.Once
+
+// LimitProcess tells the garbage collector the process's limit, and paces it. GOMEMLIMIT and GOGC each
+// leave their half to the user.
+func LimitProcess(limit int64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(limit)
+	}
+	if os.Getenv("GOGC") == "" {
+		pacing.Do(func() { pace(defaultPercent) })
+	}
+}
+
+// pace sets the collector's percentage after each cycle.
+func pace(current int) {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
+	metrics.Read(samples)
+	percent := gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64())
+	if percent != current { // the call stops the world
+		debug.SetGCPercent(percent)
+	}
+	runtime.AddCleanup(new(*byte), pace, percent)
+}
+
+const defaultPercent = 100
+
+// gcPercent says how far the heap may outgrow its live bytes. The default lets it double, because marking
+// takes time in proportion to the heap. But frames and tables hold no pointers and cost almost nothing to
+// mark, while each new page costs a fault. So the room follows what is scanned.
+func gcPercent(live, scanned uint64) int {
+	room := max(8*scanned, 64*units.MiB)
+	return int(min(max(100*room/(live+1), 20), defaultPercent)) / 10 * 10
+}
