@@ -63,10 +63,18 @@ func writeRecords(c *lineage.Call, add func(w *shuffle.Writer, v codec.Values, e
 // readRecords decodes the records that are the values of in, or its keys.
 func readRecords(c *lineage.Call, in shuffle.Input, fromKeys bool, yield func(codec.Values) bool) bool {
 	records := c.Type().Make(0)
+	var keys [][]byte
 	return in(func(b *shuffle.Batch) bool {
 		records = records.Resize(len(b.Keys))
-		_, err := records.Share(b.Concat(fromKeys))
-		c.Must(err)
+		parts := b.Values
+		if fromKeys {
+			keys = keys[:0]
+			for _, key := range b.Keys {
+				keys = append(keys, codec.ViewBytes(key))
+			}
+			parts = keys
+		}
+		c.Must(records.DecodeEach(parts, true))
 		return yield(records)
 	})
 }

@@ -3,6 +3,8 @@ package codec
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/hibana-go/hibana/internal/prefetch"
 )
 
 // Values is a slice whose element type is known only at run time. Like a slice it is a view: methods that
@@ -31,6 +33,11 @@ func Slice[T any](v Values) []T {
 
 // Reflect views the values as a slice.
 func (v Values) Reflect() reflect.Value { return reflect.SliceAt(v.typ.plan.typ, v.data, v.len) }
+
+// Array returns where the values lie.
+func (v Values) Array() prefetch.Array {
+	return prefetch.Array{Start: uintptr(v.data), Stride: uintptr(v.typ.plan.size)}
+}
 
 // Type returns the type of the values.
 func (v Values) Type() *Type { return v.typ }
@@ -112,6 +119,30 @@ func (v Values) Decode(src []byte) (rest []byte, err error) {
 // Share is like Decode, but strings alias src, which must never change afterwards.
 func (v Values) Share(src []byte) (rest []byte, err error) {
 	return v.typ.plan.decodeRecords(src, v.data, v.len, true)
+}
+
+// DecodeEach overwrites each value with the one in its part. If share is set, strings alias the parts.
+func (v Values) DecodeEach(parts [][]byte, share bool) error {
+	pl := v.typ.plan
+	for i, part := range parts[:v.len] {
+		p := unsafe.Add(v.data, i*pl.size)
+		if pl.shape == shapeDense && pl.size == 8 && len(part) == 8 {
+			*(*[8]byte)(p) = [8]byte(part)
+		} else if _, err := pl.decodeRecords(part, p, 1, share); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AppendEach is like Append, and also appends to ends where each value's encoding ends.
+func (v Values) AppendEach(dst []byte, ends []int) (_ []byte, _ []int, err error) {
+	pl := v.typ.plan
+	for i := 0; i < v.len && err == nil; i++ {
+		dst, err = pl.appendRecords(dst, unsafe.Add(v.data, i*pl.size), 1)
+		ends = append(ends, len(dst))
+	}
+	return dst, ends, err
 }
 
 // Detach replaces v[0] with a deep copy. Strings are copied too, so it pins nothing that it did.

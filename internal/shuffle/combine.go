@@ -113,6 +113,7 @@ func (f *folder) close() {
 // add folds a batch in, and reports whether the folder is full.
 func (f *folder) add(r *Records) bool {
 	known := f.table.len()
+	f.table.beside = f.accumulators.Array()
 	ids := f.table.find(r.Encoded, true)
 	keys := f.table.len()
 	f.accumulators = f.accumulators.Resize(keys)

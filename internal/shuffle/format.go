@@ -1,6 +1,10 @@
 package shuffle
 
-import "github.com/hibana-go/hibana/internal/codec"
+import (
+	"slices"
+
+	"github.com/hibana-go/hibana/internal/codec"
+)
 
 // Records is a batch of decoded records, with the encoding of each key.
 type Records struct {
@@ -53,36 +57,33 @@ func (w *Workspace) NewFormat(key, value *codec.Type) *Format {
 func (f *Format) Encode(r *Records) *Batch {
 	var err error
 	f.buf, f.ends = f.buf[:0], f.ends[:0]
-	if width := f.value.Width(); width >= 0 && f.exact {
+	f.batch.Keys, f.batch.Values = r.Encoded, slices.Grow(f.batch.Values[:0], r.Len())[:r.Len()]
+	switch width := f.value.Width(); {
+	case !f.exact:
+		for i := range r.Len() {
+			f.buf, err = r.Keys.At(i).Append(f.buf)
+			f.work.Must(err)
+			f.buf, f.ends, err = r.Values.At(i).AppendEach(f.buf, f.ends)
+			f.work.Must(err)
+		}
+	case width < 0:
+		f.buf, f.ends, err = r.Values.AppendEach(f.buf, f.ends)
+		f.work.Must(err)
+	default:
 		f.buf, err = r.Values.Append(f.buf)
 		f.work.Must(err)
-		for i := range r.Len() {
-			f.ends = append(f.ends, (i+1)*width)
-		}
-	} else {
-		for i := range r.Len() {
-			if !f.exact {
-				f.buf, err = r.Keys.At(i).Append(f.buf)
-				f.work.Must(err)
-			}
-			f.buf, err = r.Values.At(i).Append(f.buf)
-			f.work.Must(err)
-			f.ends = append(f.ends, len(f.buf))
+		for i, buf := 0, f.buf; i < len(f.batch.Values); i, buf = i+1, buf[width:] {
+			f.batch.Values[i] = buf[:width]
 		}
 	}
-	f.batch.Keys, f.batch.Values = r.Encoded, cut(f.batch.Values[:0], f.buf, f.ends)
+	start := 0
+	for i, end := range f.ends {
+		f.batch.Values[i], start = f.buf[start:end], end
+	}
 	return &f.batch
 }
 
-func cut(dst [][]byte, buf []byte, ends []int) [][]byte {
-	start := 0
-	for _, end := range ends {
-		dst, start = append(dst, buf[start:end]), end
-	}
-	return dst
-}
-
-// Decode returns the records of a batch whose keys never change.
+// Decode returns the records of a batch whose bytes never change.
 func (f *Format) Decode(b *Batch) *Records {
 	r, n := &f.records, len(b.Keys)
 	r.Keys, r.Values, r.Encoded = r.Keys.Resize(n), r.Values.Resize(n), b.Keys
@@ -93,21 +94,8 @@ func (f *Format) Decode(b *Batch) *Records {
 		return r
 	}
 	r.Keys.DecodeKeys(b.Keys)
-	// One call of the codec on a copy beats one for each value. Strings will point into the copy.
-	if !f.Own && !f.value.PointerFree() {
-		f.decode(b.Concat(false), r.Values)
-		return r
-	}
-	f.buf = concat(f.buf[:0], b.Values)
-	f.decode(f.buf, r.Values)
+	f.work.Must(r.Values.DecodeEach(b.Values, !f.Own))
 	return r
-}
-
-func concat(dst []byte, parts [][]byte) []byte {
-	for _, part := range parts {
-		dst = append(dst, part...)
-	}
-	return dst
 }
 
 func (f *Format) decodeOriginal(src []byte, key codec.Values) []byte {
@@ -127,7 +115,7 @@ func (f *Format) decode(src []byte, values codec.Values) (rest []byte) {
 	return rest
 }
 
-// Decoded returns the records of an input whose keys never change.
+// Decoded returns the records of an input whose bytes never change.
 func (f *Format) Decoded(in Input) Stream {
 	return func(yield func(*Records) bool) bool {
 		return in(func(b *Batch) bool { return yield(f.Decode(b)) })

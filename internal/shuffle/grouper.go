@@ -6,6 +6,7 @@ import (
 
 	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/memory"
+	"github.com/hibana-go/hibana/internal/prefetch"
 )
 
 // Grouper gathers the values of each key, from one or more sides, in the order they were added.
@@ -100,7 +101,7 @@ func (g *Grouper) hold(side int, b *Batch) bool {
 		return false
 	}
 	g.account.Grow(size)
-	ids := g.table.find(b.Keys, true)
+	ids := g.find(b.Keys, true)
 	added := g.table.len()*g.sides - len(g.tallies)
 	g.tallies = append(reserve(g.tallies, added), make([]tally, added)...)
 	log, tallies := reserve(g.log, logged), g.tallies
@@ -108,10 +109,16 @@ func (g *Grouper) hold(side int, b *Batch) bool {
 		at, value := int(id)*g.sides+side, b.Values[i]
 		tallies[at].count++
 		tallies[at].end += uint32(len(value))
-		log = append(binary.LittleEndian.AppendUint64(log, uint64(at)|uint64(len(value))<<32), value...)
+		log = appendBytes(binary.LittleEndian.AppendUint64(log, uint64(at)|uint64(len(value))<<32), value)
 	}
 	g.log = log
 	return true
+}
+
+func (g *Grouper) find(keys []string, insert bool) []int32 {
+	g.table.beside = prefetch.Of(g.tallies)
+	g.table.beside.Stride *= uintptr(g.sides)
+	return g.table.find(keys, insert)
 }
 
 // logged returns the first entry of a log, and the others.
@@ -152,7 +159,7 @@ func (g *Grouper) seal() {
 	for log := g.log; len(log) > 0; {
 		at, value, rest := logged(log)
 		t := &tallies[at]
-		t.end += uint32(copy(g.values[t.end:], value))
+		t.end = uint32(len(appendBytes(g.values[:t.end], value)))
 		log = rest
 	}
 }

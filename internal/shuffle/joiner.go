@@ -30,7 +30,7 @@ func (j *joiner) Build(right Input, trackMatches bool) bool {
 // Probe returns the right values of each key of a batch, valid until the next call.
 func (j *joiner) Probe(keys []string) []Chunk {
 	chunks := j.chunks[:len(keys)]
-	for i, id := range j.table.find(keys, false) {
+	for i, id := range j.find(keys, false) {
 		if id == absent {
 			chunks[i] = Chunk{}
 			continue

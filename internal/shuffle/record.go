@@ -1,9 +1,7 @@
 package shuffle
 
 import (
-	"bytes"
 	"encoding/binary"
-	"strings"
 
 	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/frame"
@@ -27,14 +25,6 @@ func (b *Batch) add(key string, value []byte) {
 	b.Keys, b.Values = append(b.Keys, key), append(b.Values, value)
 }
 
-// Concat returns the values, or else the keys, one after another in new memory.
-func (b *Batch) Concat(keys bool) []byte {
-	if keys {
-		return codec.ViewBytes(strings.Join(b.Keys, ""))
-	}
-	return bytes.Join(b.Values, nil)
-}
-
 // appendRecord writes the two lengths as varints, then the key and the value.
 func appendRecord(dst []byte, key string, value []byte) []byte {
 	if len(key)|len(value) < 0x80 {
@@ -42,7 +32,15 @@ func appendRecord(dst []byte, key string, value []byte) []byte {
 	} else {
 		dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(len(key))), uint64(len(value)))
 	}
-	return append(append(dst, key...), value...)
+	return appendBytes(appendBytes(dst, codec.ViewBytes(key)), value)
+}
+
+// appendBytes is append, without a call for the commonest size.
+func appendBytes(dst, src []byte) []byte {
+	if len(src) == 8 {
+		return binary.LittleEndian.AppendUint64(dst, binary.LittleEndian.Uint64(src))
+	}
+	return append(dst, src...)
 }
 
 // recordAt returns where the key and the value of the record at an offset start, and where it ends.

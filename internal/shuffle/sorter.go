@@ -7,6 +7,7 @@ import (
 	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/frame"
 	"github.com/hibana-go/hibana/internal/memory"
+	"github.com/hibana-go/hibana/internal/prefetch"
 )
 
 // Sorter sorts records stably by key, spilling sorted runs at its limit.
@@ -135,33 +136,20 @@ func (s *Sorter) key(r ref) string {
 }
 
 type heldCursor struct {
-	chunks  [][]byte
-	refs    []ref
-	warm    int
-	touched byte // keeps the loads of warmUp from being optimised away
+	chunks [][]byte
+	refs   []ref
 }
 
 func (c *heldCursor) next() (string, []byte, bool) {
-	if c.warm == 0 {
-		if len(c.refs) == 0 {
-			return "", nil, false
-		}
-		c.warmUp()
+	if len(c.refs) == 0 {
+		return "", nil, false
+	}
+	if ahead := 32; ahead < len(c.refs) { // sorted records lie all over memory
+		prefetch.Record(&c.chunks[c.refs[ahead].chunk][c.refs[ahead].at])
 	}
 	r := c.refs[0]
-	c.refs, c.warm = c.refs[1:], c.warm-1
+	c.refs = c.refs[1:]
 	chunk := c.chunks[r.chunk]
 	key, value, end := recordAt(chunk, int(r.at))
 	return codec.View(chunk[key:value]), chunk[value:end], true
-}
-
-// warmUp touches the next records, which lie all over memory, so that their cache misses overlap.
-func (c *heldCursor) warmUp() {
-	c.warm = min(len(c.refs), batchSize)
-	var sum byte
-	for _, r := range c.refs[:c.warm] {
-		record := c.chunks[r.chunk][r.at:]
-		sum += record[0] + record[min(64, len(record)-1)] + record[min(120, len(record)-1)]
-	}
-	c.touched = sum
 }
