@@ -52,6 +52,11 @@ type Link[In, Out any] struct {
 
 	mu     sync.Mutex
 	outbox []Out
+
+	writing sync.Mutex // guards the rest, and writes to conn
+	encoder *codec.Codec[Out]
+	batch   []Out
+	buffer  []byte
 }
 
 // DriverLink is the driver's end.
@@ -62,7 +67,7 @@ type ExecutorLink = Link[Order, Report]
 
 // NewLink takes over a connection. The caller closes the link.
 func NewLink[In, Out any](conn io.ReadWriteCloser, settings conf.Values) *Link[In, Out] {
-	l := &Link[In, Out]{conn: watchedConn{ReadWriteCloser: conn}, wake: make(chan struct{}, 1)}
+	l := &Link[In, Out]{conn: watchedConn{ReadWriteCloser: conn}, wake: make(chan struct{}, 1), encoder: codec.For[Out]()}
 	l.ctx, l.end = context.WithCancelCause(context.Background())
 	l.reader = bufio.NewReaderSize(&l.conn, bufferSize)
 	go l.write()
@@ -75,13 +80,22 @@ func (l *Link[In, Out]) Close() { l.end(errors.New("the connection was closed"))
 
 // Send queues a message, which must not change afterwards. It never waits; if the link fails, Receive says so.
 func (l *Link[In, Out]) Send(message Out) {
-	if l.ctx.Err() != nil {
-		return
-	}
-	l.mu.Lock()
-	l.outbox = append(l.outbox, message)
-	l.mu.Unlock()
+	l.queue(message)
 	l.wakeWriter()
+}
+
+// SendNow is Send for a caller that can wait for the connection. That saves waking another goroutine.
+func (l *Link[In, Out]) SendNow(message Out) {
+	l.queue(message)
+	l.flush()
+}
+
+func (l *Link[In, Out]) queue(message Out) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ctx.Err() == nil {
+		l.outbox = append(l.outbox, message)
+	}
 }
 
 func (l *Link[In, Out]) wakeWriter() {
@@ -92,35 +106,40 @@ func (l *Link[In, Out]) wakeWriter() {
 }
 
 func (l *Link[In, Out]) write() {
-	var batch []Out
-	var buffer []byte
-	for encoder := codec.For[Out](); ; {
+	for {
 		select {
 		case <-l.wake:
+			l.flush()
 		case <-l.ctx.Done():
 			return
 		}
-		l.mu.Lock()
-		batch, l.outbox = l.outbox, batch[:0]
-		l.mu.Unlock()
+	}
+}
 
-		var err error
-		if len(batch) == 0 {
-			_, err = l.conn.Write(make([]byte, lengthSize))
+// flush writes what is queued, or else a heartbeat.
+func (l *Link[In, Out]) flush() {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.mu.Lock()
+	l.batch, l.outbox = l.outbox, l.batch[:0]
+	l.mu.Unlock()
+
+	var err error
+	if len(l.batch) == 0 {
+		_, err = l.conn.Write(make([]byte, lengthSize))
+	}
+	for i := 0; i < len(l.batch) && err == nil; i++ {
+		start := len(l.buffer)
+		l.buffer, err = l.encoder.Append(append(l.buffer, make([]byte, lengthSize)...), &l.batch[i])
+		size := len(l.buffer) - start - lengthSize
+		binary.LittleEndian.PutUint32(l.buffer[start:], uint32(min(size, maxMessage+1)))
+		if err == nil && (len(l.buffer) >= bufferSize || i == len(l.batch)-1) {
+			_, err = l.conn.Write(l.buffer)
+			l.buffer = emptied(l.buffer)
 		}
-		for i := 0; i < len(batch) && err == nil; i++ {
-			start := len(buffer)
-			buffer, err = encoder.Append(append(buffer, make([]byte, lengthSize)...), &batch[i])
-			size := len(buffer) - start - lengthSize
-			binary.LittleEndian.PutUint32(buffer[start:], uint32(min(size, maxMessage+1)))
-			if err == nil && (len(buffer) >= bufferSize || i == len(batch)-1) {
-				_, err = l.conn.Write(buffer)
-				buffer = emptied(buffer)
-			}
-		}
-		if clear(batch); err != nil {
-			l.end(err)
-		}
+	}
+	if clear(l.batch); err != nil {
+		l.end(err)
 	}
 }
 

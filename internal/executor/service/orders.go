@@ -25,7 +25,7 @@ func (s *service) carryOut(orders []control.Order) {
 		switch o := order.(type) {
 		case control.Launch:
 			if err := s.launch(o); err != nil {
-				s.report(executor.Result{Task: o.ID, Err: err})
+				go s.report(executor.Result{Task: o.ID, Err: err}) // it may wait, and orders must not
 			}
 		case control.Kill:
 			s.executor.Kill(o.ID)
@@ -97,7 +97,7 @@ func (s *service) report(r executor.Result) {
 	}
 	failure := closure.MarshalError(r.Err)
 	r.Err = nil
-	s.link.Send(control.Ended{Result: r, Failure: failure})
+	s.link.SendNow(control.Ended{Result: r, Failure: failure})
 }
 
 func (s *service) loadPlugin(id parcel.ID) error {
