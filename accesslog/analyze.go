@@ -16,7 +16,7 @@ type Options struct {
 	ClientsAbove rdd.Optional[int64]
 }
 
-const tasksPerCore = 8
+const tasksPerCore = 4
 
 // Analyze reads lines, from [rdd.Context.Lines], in one pass. Counts by client and endpoint go
 // through a shuffle, so they need not fit in memory; the rest is of a fixed size and travels in an
