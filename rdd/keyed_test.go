@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -147,6 +148,38 @@ func TestSortBalancesItsRanges(t *testing.T) {
 			t.Errorf("a partition has %d of 100000 records, want about a tenth", len(partition))
 		}
 	}
+}
+
+func TestSortSkimsLargeFiles(t *testing.T) {
+	const lines = 20_000
+	var text strings.Builder
+	for i := range lines {
+		fmt.Fprintf(&text, "%05d%994s\n", i, "")
+	}
+	sc, dir := openLocal(t), folderOf(t, "ordered", text.String())
+	var seen atomic.Int64
+	keys := func() rdd.RDD[string] {
+		seen.Store(0)
+		return sc.TextFile(dir, rdd.Partitions(2)).Map(func(line string) string { seen.Add(1); return line[:5] })
+	}
+	check := func(name string, keys rdd.RDD[string], want int, passes float64) {
+		t.Helper()
+		partitions := must(keys.SortBy(func(key string) string { return key }, rdd.Partitions(4)).Glom().Collect(t.Context()))
+		if all := slices.Concat(partitions...); len(all) != want || !slices.IsSorted(all) {
+			t.Errorf("%s: %d keys, want %d in order", name, len(all), want)
+		}
+		for _, partition := range partitions {
+			near(t, name+": a partition's share", float64(len(partition))/float64(want), 0.25, 0.1)
+		}
+		near(t, name+": passes over the input", float64(seen.Load())/lines, passes, 0.02)
+	}
+	check("plain", keys(), lines, 1.125)
+	check("cached", keys().Cache(), lines, 1)
+	check("rare", keys().Filter(func(key string) bool { return strings.HasSuffix(key, "99") }), lines/100, 2.125)
+	check("by partition", keys().MapPartitions(func(_ *rdd.Task, in iter.Seq[string], emit func(string) bool) error {
+		in(emit)
+		return nil
+	}), lines, 2)
 }
 
 func TestSortValuesBy(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 )
 
 // SortByKey returns the pairs in the order of their keys, across partitions. Pairs with equal keys keep
-// their order and share a partition. The first action reads the input once more, to choose the ranges;
-// some of those may be empty.
+// their order and share a partition. The first action reads the input, or a part of it, once more to choose
+// the ranges; some of those may be empty.
 //
 // Options: [Descending]; [Partitions], by default as many as p has.
 func (p PairRDD[K, V]) SortByKey(opts ...Option) PairRDD[K, V] {
@@ -76,7 +76,7 @@ func (h handle) sort(s sorting) handle {
 			layout.Partitioner = p
 		}
 		if p.N > 1 {
-			sink := sampleSink{s.sampler, shuffle.SampleSize(p.N, parents[0].Partitions)}
+			sink := newSampleSink(s.sampler, h.node, parents[0].Partitions, p.N)
 			records := h.node.Records
 			layout.Summary = &lineage.Summary{
 				Job:   lineage.Job{Action: s.operation, Node: h.node, Sink: sink},

@@ -3,10 +3,12 @@ package rdd
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/hibana-go/hibana/internal/codec"
 	"github.com/hibana-go/hibana/internal/lineage"
 	"github.com/hibana-go/hibana/internal/shuffle"
+	"github.com/hibana-go/hibana/internal/storage"
 )
 
 // sampler gives the key by which a shuffle will sort a record.
@@ -17,9 +19,47 @@ type sampler interface {
 type sampleSink struct {
 	sampler sampler
 	size    int
+	skim    bool
+}
+
+// newSampleSink returns the sink that samples input, which has so many partitions, to cut some ranges.
+func newSampleSink(s sampler, input *lineage.Node, partitions, ranges int) sampleSink {
+	// The input may be in order, so each range needs several pieces of a skim.
+	return sampleSink{s, shuffle.SampleSize(ranges, partitions), 8*ranges <= storage.SkimPieces*partitions && madeLineByLine(input)}
+}
+
+// recordwise are the operations whose functions cannot tell which other records there are.
+var recordwise = []string{
+	"Filter", "FilterMap", "FlatMap", "FlatMapToPair", "FlatMapValues", "KeyBy", "Keys", "Map", "MapToPair", "MapValues", "Process", "TryMap", "Values",
+}
+
+func madeLineByLine(n *lineage.Node) bool {
+	for slices.Contains(recordwise, n.Operation) {
+		layout, _ := n.State()
+		if len(layout.Deps) != 1 { // a checkpoint
+			return false
+		}
+		n = layout.Deps[0].Parent
+	}
+	return n.Operation == "TextFile" || n.Operation == "Lines"
 }
 
 func (s sampleSink) Drain(c *lineage.Call) []byte {
+	c.Skimming = s.skim && !slices.ContainsFunc(c.Plan.Steps, func(step lineage.Step) bool { return step.Storage.Level != 0 })
+	sample := s.draw(c)
+	if c.Skimming && sample.Count >= int64(s.size) {
+		sample.Count *= storage.SkimFactor
+	} else if c.Skimming { // a filter left too little
+		c.Skimming = false
+		sample = s.draw(c)
+	}
+	if len(c.Cached) == 0 { // or the shuffle will read the cache, and add nothing itself
+		c.Updates = nil
+	}
+	return encodeResult(c, sample)
+}
+
+func (s sampleSink) draw(c *lineage.Call) shuffle.Sample {
 	r := &reservoir{size: s.size, weight: 1, random: rand.New(rand.NewPCG(uint64(c.Partition), 0))}
 	sortKey := s.sampler.sortKey()
 	c.ReadEach(0, func(v codec.Values) bool {
@@ -28,10 +68,7 @@ func (s sampleSink) Drain(c *lineage.Call) []byte {
 		}
 		return true
 	})
-	if len(c.Cached) == 0 { // or the shuffle will read the cache, and add nothing itself
-		c.Updates = nil
-	}
-	return encodeResult(c, r.Sample)
+	return r.Sample
 }
 
 // reservoir is a uniform sample. It works out how many records to skip (Li's algorithm L), so most cost one comparison.

@@ -63,6 +63,18 @@ func (o linesOp) Compute(c *lineage.Call, yield func(Line) bool) bool {
 // readLines passes the lines of the call's split to the function that consumer returns.
 func (p readPolicy) readLines(c *lineage.Call, consumer func(*storage.Lines) func(string) bool) bool {
 	split := c.Split().(storage.Split)
+	if c.Skimming = c.Skimming && split.CanSkim(); !c.Skimming {
+		return p.readSplit(c, split, consumer)
+	}
+	for piece := range split.Skim {
+		if !p.readSplit(c, piece, consumer) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p readPolicy) readSplit(c *lineage.Call, split storage.Split, consumer func(*storage.Lines) func(string) bool) bool {
 	lines, err := c.Stores.OpenLines(c.Context(), split)
 	if err != nil {
 		p.check(c, err)

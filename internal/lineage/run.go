@@ -39,6 +39,8 @@ type Run struct {
 	*Env
 	Plan *Plan
 	Spec Spec
+	// Skimming lets a source of lines read only a spread of its split. One that reads it all clears this.
+	Skimming bool
 
 	// What the attempt leaves behind, if it succeeds.
 	Output  task.MapOutput
