@@ -12,12 +12,15 @@ help: ## List the targets
 build: ## Build the command as bin/hibana
 	go build -o bin/hibana ./cmd/hibana
 
-test: ## Run the tests that need only Go
-	go test ./...
+# The cloud vendors' libraries take minutes to compile, and test-cloud covers them. Vet has its own target.
+GO_TEST = go test -vet=off -tags nocloud
+PACKAGES = $$(go list ./... | grep -v '/cloud$$')
 
-# Package cloud has no test here, and its vendors' libraries take minutes to compile again.
+test: ## Run the tests that need only Go
+	$(GO_TEST) $(PACKAGES)
+
 race: ## Run the same tests under the race detector
-	go test -race -tags nocloud $$(go list ./... | grep -v '/cloud$$')
+	GORACE=atexit_sleep_ms=0 $(GO_TEST) -race $(PACKAGES)
 
 vet: ## Build and vet all code, with every suite's build tag
 	go build -tags '$(TAGS)' ./...
@@ -27,6 +30,6 @@ lint: ## Run golangci-lint on all code, installing it first if need be
 	"$$(scripts/install-golangci-lint)" run --build-tags '$(TAGS)' ./...
 
 cross: ## Check that the command and the library compile for Windows
-	GOOS=windows GOARCH=amd64 go build -tags nocloud -o /dev/null ./cmd/hibana
+	GOOS=windows GOARCH=amd64 go build -gcflags='all=-N -l -dwarf=false' -tags nocloud -o /dev/null ./cmd/hibana
 
 include $(sort $(wildcard make/*.mk))
