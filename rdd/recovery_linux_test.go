@@ -165,6 +165,7 @@ func TestASilentExecutorIsReplaced(t *testing.T) {
 	kept := stamps(openCluster(t, 1, "spark.network.timeout=1s", "spark.task.maxFailures=100"), 2).Repartition(1)
 	silent := must(kept.First(t.Context())).PID
 	_ = syscall.Kill(silent, syscall.SIGSTOP) // on a busy machine it may have fallen silent by itself
+	clustertest.Eventually(t, "it has stopped", func() bool { return clustertest.Stopped(silent) })
 	pids := must(kept.Map(pidOf).Collect(t.Context()))
 	same(t, len(pids), 2)
 	same(t, slices.Contains(pids, silent), false)

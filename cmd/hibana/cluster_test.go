@@ -307,6 +307,7 @@ func testKilledWorker(c *testCluster) {
 	gate.await(2)
 	executor := ct.Must(strconv.Atoi(doomed.says(`pid=(\d+)`)))
 	c.check(syscall.Kill(executor, syscall.SIGSTOP)) // so that it cannot leave by itself
+	ct.Eventually(c.t, "the executor has stopped", func() bool { return ct.Stopped(executor) })
 	doomed.signal(syscall.SIGKILL)
 	doomed.exits(-1)
 	c.awaitGone(executor)

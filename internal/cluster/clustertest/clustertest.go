@@ -10,6 +10,9 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -171,3 +174,15 @@ func Running(pid int) bool {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	return err == nil && !strings.Contains(string(status), "\nState:\tZ")
 }
+
+// Stopped reports whether no thread of a process on Linux can run. On a busy machine, they work on
+// for a while after SIGSTOP.
+func Stopped(pid int) bool {
+	threads := Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid)))
+	return !slices.ContainsFunc(threads, func(path string) bool {
+		status, err := os.ReadFile(path)
+		return err == nil && !haltedState.Match(status)
+	})
+}
+
+var haltedState = regexp.MustCompile(`\nState:\t[TZ]`)
