@@ -29,6 +29,8 @@ type machine struct {
 func newMachine(t *testing.T, env ...string) *machine {
 	m := &machine{t: t, home: t.TempDir()}
 	m.env = slices.Concat(os.Environ(), []string{"XDG_CONFIG_HOME=" + m.path("config"), "TMPDIR=" + m.mkdir("tmp")}, env)
+	// In a new account the go command would start a process that outlives it and writes in this folder.
+	m.write("config/go/telemetry/mode", "off")
 	return m
 }
 
