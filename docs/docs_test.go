@@ -29,6 +29,7 @@ var (
 	goBlock      = regexp.MustCompile("(?ms)^ *```go\n(.*?)^ *```$")
 	wholeFile    = regexp.MustCompile(`(?m)^package \w+$`)
 	declarations = regexp.MustCompile(`(?m)^(import |func (\w|\(.*\) \w+[(\[]))`)
+	blankImport  = regexp.MustCompile(`(?m)^import _ "(.*)"$`)
 	code         = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
 	localLink    = regexp.MustCompile(`\]\(([^)#:\s]+)(#[^)]*)?\)`)
 )
@@ -63,6 +64,13 @@ func TestCodeCompiles(t *testing.T) {
 func TestBrokenCodeIsReportedWithItsLine(t *testing.T) {
 	problems := newChecker(t).checkPage("page.md", "```go\nids := sc.Range(0, 9)\n```\n\n```go\nids.Explode()\n```\n")
 	if len(problems) != 1 || !strings.HasPrefix(problems[0].Error(), "page.md:6: ids.Explode undefined") {
+		t.Errorf("got %q", problems)
+	}
+}
+
+func TestMissingBlankImportIsReported(t *testing.T) {
+	problems := newChecker(t).checkPage("page.md", "```go\nimport _ \"github.com/hibana-go/hibana/fog\"\n```\n")
+	if len(problems) != 1 || !strings.Contains(problems[0].Error(), "hibana/fog") {
 		t.Errorf("got %q", problems)
 	}
 }
@@ -111,6 +119,13 @@ func (c checker) checkPage(path, text string) (problems []error) {
 	var statements, closing string
 	for _, at := range goBlock.FindAllStringSubmatchIndex(text, -1) {
 		block := fmt.Sprintf("//line %s:%d\n%s", path, 1+strings.Count(text[:at[2]], "\n"), text[at[2]:at[3]])
+		// A blank import need only exist. Compiling the cloud vendors' libraries would take minutes.
+		for _, imported := range blankImport.FindAllStringSubmatch(block, -1) {
+			if out, err := exec.Command("go", "list", "-find", imported[1]).CombinedOutput(); err != nil {
+				problems = append(problems, fmt.Errorf("%s: %w: %s", path, err, out))
+			}
+		}
+		block = blankImport.ReplaceAllString(block, "")
 		switch {
 		case wholeFile.MatchString(block):
 			problems = append(problems, c.check(true, block)...)
