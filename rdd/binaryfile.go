@@ -18,7 +18,7 @@ import (
 // Options: [Partitions], [Recursive], [SkipCorruptFiles], which leaves out the whole of a damaged file.
 func (c *Context) WholeTextFiles(path string, opts ...Option) PairRDD[string, string] {
 	o := options(opts)
-	return newPairRDD[string, string](c.wholeFiles("WholeTextFiles", path, o, o.allow(inputOptions...), wholeTextOp{readPolicyOf(o)}))
+	return newPairRDD[string, string](c.app().wholeFiles("WholeTextFiles", path, o, o.allow(inputOptions...), wholeTextOp{readPolicyOf(o)}))
 }
 
 // BinaryFiles is like [Context.WholeTextFiles], and returns the bytes as they are stored, even if compressed.
@@ -26,18 +26,18 @@ func (c *Context) WholeTextFiles(path string, opts ...Option) PairRDD[string, st
 // Options: [Partitions], [Recursive].
 func (c *Context) BinaryFiles(path string, opts ...Option) PairRDD[string, []byte] {
 	o := options(opts)
-	return newPairRDD[string, []byte](c.wholeFiles("BinaryFiles", path, o, o.allow(partitionsOption, recursiveOption), wholeBytesOp{}))
+	return newPairRDD[string, []byte](c.app().wholeFiles("BinaryFiles", path, o, o.allow(partitionsOption, recursiveOption), wholeBytesOp{}))
 }
 
 // wholeFiles returns an RDD whose partitions are each a []storage.File.
-func (c *Context) wholeFiles(operation, path string, opts options, err error, op any) handle {
-	return c.fileSource(operation, path, opts, err, func(ctx context.Context, files []storage.File, least int) (lineage.Layout, error) {
+func (a *application) wholeFiles(operation, path string, opts options, err error, op any) handle {
+	return a.fileSource(operation, path, opts, err, func(ctx context.Context, files []storage.File, least int) (lineage.Layout, error) {
 		for _, f := range files {
-			if err := c.driver.Stores.CheckWhole(f); err != nil {
+			if err := a.driver.Stores.CheckWhole(f); err != nil {
 				return lineage.Layout{}, err
 			}
 		}
-		batches, err := c.driver.Stores.Batches(ctx, files, least)
+		batches, err := a.driver.Stores.Batches(ctx, files, least)
 		layout := lineage.Layout{Op: op}
 		for _, b := range batches {
 			layout.Splits = append(layout.Splits, lineage.Split{Data: b.Files, Hosts: b.Hosts})
@@ -90,7 +90,7 @@ func (c *Context) BinaryRecords(path string, size int, opts ...Option) RDD[[]byt
 		sizeErr = fmt.Errorf("the size of a record must be from 1 to %d (%s), not %d", limit, conf.MaxLineLength.Name, size)
 	}
 	err := cmp.Or(options(opts).allow(inputOptions...), sizeErr)
-	return newRDD[[]byte](c.splitFiles("BinaryRecords", path, opts, err, binaryRecordsOp{readPolicyOf(opts), size}, storage.CutRecords))
+	return newRDD[[]byte](c.app().splitFiles("BinaryRecords", path, opts, err, binaryRecordsOp{readPolicyOf(opts), size}, storage.CutRecords))
 }
 
 type binaryRecordsOp struct {

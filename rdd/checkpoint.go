@@ -46,16 +46,16 @@ func (p PairRDD[K, V]) Checkpoint() PairRDD[K, V] {
 }
 
 func (h handle) checkpoint() {
-	if h.sc == nil {
+	if h.app == nil {
 		return
 	}
-	sc, site := h.sc, lineage.Caller()
+	app, site := h.app, lineage.Caller()
 	write := func(ctx context.Context, n *lineage.Node, before *lineage.Layout, run lineage.Runner) (*lineage.Layout, error) {
-		dir, ok := sc.checkpoints.current()
+		dir, ok := app.checkpoints.current()
 		if !ok {
 			return nil, fmt.Errorf("Checkpoint at %s: call SetCheckpointDir first", site)
 		}
-		dir, stores := dir.Join(fmt.Sprint("rdd-", n.ID)), sc.driver.Stores
+		dir, stores := dir.Join(fmt.Sprint("rdd-", n.ID)), app.driver.Stores
 		remove := func(dir storage.Path) { _ = onPath(stores, dir, storage.FS.Remove) } // or else Close does
 		results, err := run(ctx, lineage.Job{Action: "Checkpoint", Node: n, Sink: checkpointSink{dir}, Settle: true})
 		if err != nil {
@@ -67,7 +67,7 @@ func (h handle) checkpoint() {
 		for _, file := range files {
 			after.Splits = append(after.Splits, lineage.Split{Data: file})
 		}
-		runtime.AddCleanup(after, func(dir storage.Path) { sc.checkpoints.whileOpen(func() { remove(dir) }) }, dir)
+		runtime.AddCleanup(after, func(dir storage.Path) { app.checkpoints.whileOpen(func() { remove(dir) }) }, dir)
 		return after, err
 	}
 	h.node.Mark(func(m *lineage.Marks) { m.Checkpoint = write })

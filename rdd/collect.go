@@ -128,7 +128,7 @@ func (h handle) take(ctx context.Context, action string, n int, sink func(limit 
 }
 
 func (h handle) checkResultSize(results [][]byte) error {
-	limit, size := conf.MaxResultSize.Get(h.sc.driver.Settings), int64(0)
+	limit, size := conf.MaxResultSize.Get(h.app.driver.Settings), int64(0)
 	for _, result := range results {
 		size += int64(len(result))
 	}

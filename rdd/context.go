@@ -24,10 +24,16 @@ type Config struct {
 }
 
 // Context is a running application, and the start of every RDD. It is safe for concurrent use.
-type Context struct {
+type Context application
+
+// application is a Context without the methods that return an RDD. Wherever Go meets a type with those, it
+// compiles all the methods of their results, so the code behind an RDD mentions only this one.
+type application struct {
 	driver      *driver.Driver
 	checkpoints checkpointDirs
 }
+
+func (c *Context) app() *application { return (*application)(c) }
 
 // New starts an application. ctx bounds only the start. The caller closes the Context.
 func New(ctx context.Context, cfg Config) (*Context, error) {
@@ -65,12 +71,12 @@ func (cfg Config) settings() (conf.Values, error) {
 
 // Close fails the running actions, stops the executors, and removes scratch files and checkpoints.
 // Later calls do nothing.
-func (c *Context) Close() error { return c.close(nil) }
+func (c *Context) Close() error { return c.app().close(nil) }
 
 // close tells the cluster how the application ended.
-func (c *Context) close(outcome error) error {
-	c.driver.Abort(driver.ErrClosed)
-	return errors.Join(c.checkpoints.remove(c.driver), c.driver.Close(outcome))
+func (a *application) close(outcome error) error {
+	a.driver.Abort(driver.ErrClosed)
+	return errors.Join(a.checkpoints.remove(a.driver), a.driver.Close(outcome))
 }
 
 // DefaultParallelism returns the number of partitions that Parallelize and Range make by default:

@@ -12,13 +12,13 @@ import (
 )
 
 // fileSource returns an RDD of the files that path names, which partition deals out to at least so many partitions.
-func (c *Context) fileSource(operation, path string, opts options, err error,
+func (a *application) fileSource(operation, path string, opts options, err error,
 	partition func(ctx context.Context, files []storage.File, least int) (lineage.Layout, error),
 ) handle {
-	least := cmp.Or(opts.number(partitionsOption), min(c.DefaultParallelism(), 2)) // as in Spark
+	least := cmp.Or(opts.number(partitionsOption), min(a.driver.Parallelism(), 2)) // as in Spark
 	recursive := opts.has(recursiveOption)
-	return c.source(operation, err, func(ctx context.Context) (lineage.Layout, error) {
-		files, err := c.driver.ListInput(ctx, path, recursive)
+	return a.source(operation, err, func(ctx context.Context) (lineage.Layout, error) {
+		files, err := a.driver.ListInput(ctx, path, recursive)
 		if err != nil {
 			return lineage.Layout{}, err
 		}
@@ -29,9 +29,9 @@ func (c *Context) fileSource(operation, path string, opts options, err error,
 }
 
 // splitFiles returns an RDD whose partitions are each a [storage.Split].
-func (c *Context) splitFiles(operation, path string, opts options, err error, op any, cutter storage.Cutter) handle {
-	return c.fileSource(operation, path, opts, err, func(ctx context.Context, files []storage.File, least int) (lineage.Layout, error) {
-		splits, err := c.driver.Stores.Splits(ctx, files, least, cutter)
+func (a *application) splitFiles(operation, path string, opts options, err error, op any, cutter storage.Cutter) handle {
+	return a.fileSource(operation, path, opts, err, func(ctx context.Context, files []storage.File, least int) (lineage.Layout, error) {
+		splits, err := a.driver.Stores.Splits(ctx, files, least, cutter)
 		layout := lineage.Layout{Op: op}
 		for i, s := range splits {
 			hosts := s.Hosts

@@ -24,13 +24,13 @@ import (
 // Options: [Header], [Delimiter], [BackslashEscapes], [DecimalMark], [NullValues], [TimeLayout], [SingleLine],
 // [OnBadRecord], and those of TextFile.
 func (c *Context) CSV[T any](path string, opts ...Option) RDD[T] {
-	return newRDD[T](c.csv(path, opts, reflect.TypeFor[T]()))
+	return newRDD[T](c.app().csv(path, opts, reflect.TypeFor[T]()))
 }
 
-func (c *Context) csv(path string, opts options, record reflect.Type) handle {
+func (a *application) csv(path string, opts options, record reflect.Type) handle {
 	f := opts.csv()
 	err := cmp.Or(opts.allow(slices.Concat(csvOptions, inputOptions, []optionKind{singleLineOption, onBadRecordOption})...), f.Check(record))
-	return c.splitFiles("CSV", path, opts, err, newFormatOp(f, opts), f.Cutter(c.driver.Stores, record))
+	return a.splitFiles("CSV", path, opts, err, newFormatOp(f, opts), f.Cutter(a.driver.Stores, record))
 }
 
 func (opts options) csv() format.CSV {
@@ -52,13 +52,13 @@ func (opts options) csv() format.CSV {
 //
 // Options: [TimeLayout], [OnBadRecord], and those of TextFile.
 func (c *Context) JSONLines[T any](path string, opts ...Option) RDD[T] {
-	return newRDD[T](c.jsonLines(path, opts, reflect.TypeFor[T]()))
+	return newRDD[T](c.app().jsonLines(path, opts, reflect.TypeFor[T]()))
 }
 
-func (c *Context) jsonLines(path string, opts options, record reflect.Type) handle {
+func (a *application) jsonLines(path string, opts options, record reflect.Type) handle {
 	f := format.JSONLines{TimeLayout: valueOf[string](opts, timeLayoutOption)}
 	err := cmp.Or(opts.allow(append([]optionKind{timeLayoutOption, onBadRecordOption}, inputOptions...)...), f.Check(record))
-	return c.splitFiles("JSONLines", path, opts, err, newFormatOp(f, opts), c.driver.Stores.CutText)
+	return a.splitFiles("JSONLines", path, opts, err, newFormatOp(f, opts), a.driver.Stores.CutText)
 }
 
 // Parquet returns the rows of Parquet files, in order, and reads only the columns that T has. Paths are as for
@@ -69,12 +69,12 @@ func (c *Context) jsonLines(path string, opts options, record reflect.Type) hand
 //
 // Options: [Partitions], [Recursive], [SkipCorruptFiles].
 func (c *Context) Parquet[T any](path string, opts ...Option) RDD[T] {
-	return newRDD[T](c.parquet(path, opts, reflect.TypeFor[T]()))
+	return newRDD[T](c.app().parquet(path, opts, reflect.TypeFor[T]()))
 }
 
-func (c *Context) parquet(path string, opts options, record reflect.Type) handle {
+func (a *application) parquet(path string, opts options, record reflect.Type) handle {
 	f := format.Parquet{}
-	return c.splitFiles("Parquet", path, opts, cmp.Or(opts.allow(inputOptions...), f.Check(record)), newFormatOp(f, opts), nil)
+	return a.splitFiles("Parquet", path, opts, cmp.Or(opts.allow(inputOptions...), f.Check(record)), newFormatOp(f, opts), nil)
 }
 
 type inputFormat interface {

@@ -15,40 +15,40 @@ import (
 // handle; generic operators are the loops around users' functions, and have pointer receivers, which need
 // fewer wrappers.
 type handle struct {
-	sc   *Context
+	app  *application
 	node *lineage.Node
 }
 
 var errZero = errors.New("the RDD is the zero value; RDDs come from a Context")
 
 // source returns an RDD with no parents. If err is set, the first action reports it.
-func (c *Context) source(operation string, err error, layout func(context.Context) (lineage.Layout, error)) handle {
-	return c.newHandle(operation, nil, err, func(ctx context.Context, _ []*lineage.Layout) (lineage.Layout, error) { return layout(ctx) })
+func (a *application) source(operation string, err error, layout func(context.Context) (lineage.Layout, error)) handle {
+	return a.newHandle(operation, nil, err, func(ctx context.Context, _ []*lineage.Layout) (lineage.Layout, error) { return layout(ctx) })
 }
 
 // derive returns an RDD whose parents are h and others. If err is set, the first action reports it.
 func (h handle) derive(operation string, others []handle, err error, layout func(parents []*lineage.Layout) (lineage.Layout, error)) handle {
-	if h.sc == nil {
+	if h.app == nil {
 		return h
 	}
 	parents := []*lineage.Node{h.node}
 	for _, o := range others {
 		switch {
-		case o.sc == nil:
+		case o.app == nil:
 			err = errZero
-		case o.sc != h.sc:
+		case o.app != h.app:
 			err = errors.New("the RDDs belong to different Contexts")
 		default:
 			parents = append(parents, o.node)
 		}
 	}
-	child := h.sc.newHandle(operation, parents, err, func(_ context.Context, parents []*lineage.Layout) (lineage.Layout, error) { return layout(parents) })
+	child := h.app.newHandle(operation, parents, err, func(_ context.Context, parents []*lineage.Layout) (lineage.Layout, error) { return layout(parents) })
 	return child.typed(h.node.Records).h
 }
 
 // typed sets the record type of a new RDD.
 func (h handle) typed(records lineage.Records) dataset {
-	if h.sc != nil {
+	if h.app != nil {
 		h.node.Records = records
 	}
 	return dataset{h}
@@ -58,14 +58,14 @@ func (h handle) recordType() *codec.Type { return lineage.TypeOf(h.node.Records)
 
 // checkKey says why the records have no natural order, or returns nil.
 func (h handle) checkKey() error {
-	if h.sc == nil {
+	if h.app == nil {
 		return errZero
 	}
 	return h.recordType().CheckKey()
 }
 
-func (c *Context) newHandle(operation string, parents []*lineage.Node, err error, resolve lineage.Resolver) handle {
-	return handle{c, c.driver.NewNode(operation, parents, func(ctx context.Context, parents []*lineage.Layout) (lineage.Layout, error) {
+func (a *application) newHandle(operation string, parents []*lineage.Node, err error, resolve lineage.Resolver) handle {
+	return handle{a, a.driver.NewNode(operation, parents, func(ctx context.Context, parents []*lineage.Layout) (lineage.Layout, error) {
 		if err != nil {
 			return lineage.Layout{}, err
 		}
@@ -124,23 +124,23 @@ func (h handle) run(ctx context.Context, action string, sink lineage.Sink) ([][]
 }
 
 func (h handle) runJob(ctx context.Context, job lineage.Job) ([][]byte, error) {
-	if h.sc == nil {
+	if h.app == nil {
 		return nil, errZero
 	}
 	if err := checkFunctions(job.Sink); err != nil {
 		return nil, actionError(job.Action, err)
 	}
 	job.Node = h.node
-	results, err := h.sc.driver.Run(ctx, job)
+	results, err := h.app.driver.Run(ctx, job)
 	return results, publicError(err)
 }
 
 // prepare returns the layout of an RDD that is ready for jobs. It reports the errors of building it.
 func (h handle) prepare(ctx context.Context) (*lineage.Layout, error) {
-	if h.sc == nil {
+	if h.app == nil {
 		return nil, errZero
 	}
-	layout, err := h.sc.driver.Prepare(ctx, h.node)
+	layout, err := h.app.driver.Prepare(ctx, h.node)
 	return layout, publicError(err)
 }
 
@@ -150,7 +150,7 @@ func actionError(action string, err error) error {
 }
 
 func (h handle) numPartitions(ctx context.Context) (int, error) {
-	if h.sc == nil {
+	if h.app == nil {
 		return 0, errZero
 	}
 	layout, err := h.node.Resolve(ctx)
@@ -168,7 +168,10 @@ func (h handle) debugString() string {
 }
 
 // Context returns the Context that the RDD belongs to.
-func (d dataset) Context() *Context { return d.h.sc }
+func (r RDD[T]) Context() *Context { return (*Context)(r.h.app) }
+
+// Context is [RDD.Context] for pairs.
+func (p PairRDD[K, V]) Context() *Context { return (*Context)(p.h.app) }
 
 // NumPartitions returns the number of partitions, which may be 0. It lists input files but runs no job.
 func (d dataset) NumPartitions(ctx context.Context) (int, error) { return d.h.numPartitions(ctx) }

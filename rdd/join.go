@@ -74,7 +74,7 @@ func (o *fullJoinOp[K, V, W]) Compute(c *lineage.Call, yield func(Pair[K, Joined
 func (p PairRDD[K, V]) SubtractByKey[W any](o PairRDD[K, W], opts ...Option) PairRDD[K, V] {
 	s := sides{new(pairingOf[K, V]), new(pairingOf[K, struct{}])}
 	k := s.keyed("SubtractByKey", &antiJoinOp[K, V]{s}, opts)
-	k.fallback = (*Context).receiversPartitioner
+	k.fallback = (*application).receiversPartitioner
 	p.h = p.h.byKey(k, o.h.keysKept("SubtractByKey", new(dropValuesOp[K, W])).typed(new(lineage.RecordsOf[Pair[K, struct{}]])).h)
 	return p
 }

@@ -20,7 +20,7 @@ type keyed struct {
 	// extra are the options besides Partitions and PartitionWith.
 	extra []optionKind
 	// fallback chooses the partitioner if no option does. Nil is the default.
-	fallback func(*Context, []*lineage.Layout) *shuffle.Partitioner
+	fallback func(*application, []*lineage.Layout) *shuffle.Partitioner
 	err      error
 }
 
@@ -30,18 +30,18 @@ func (h handle) byKey(k keyed, others ...handle) handle {
 	err = cmp.Or(k.opts.allow(append(k.extra, partitionsOption, partitionWithOption)...), err, key.CheckKey(), k.err)
 	inputs, fallback := append([]handle{h}, others...), k.fallback
 	if fallback == nil {
-		fallback = (*Context).defaultPartitioner
+		fallback = (*application).defaultPartitioner
 	}
 	return h.derive(k.operation, others, err, func(parents []*lineage.Layout) (lineage.Layout, error) {
 		p := chosen
 		if p == nil {
-			p = fallback(h.sc, parents)
+			p = fallback(h.app, parents)
 		}
 		layout := lineage.Layout{Partitions: p.N, Op: k.op, Partitioner: p}
 		for i, in := range inputs {
 			dep := lineage.Dep{Parent: in.node}
 			if !p.Equal(parents[i].Partitioner) {
-				dep.Shuffle = h.sc.driver.NewShuffle(cmp.Or[lineage.Sink](k.writer, pairWriter{k.inputs[i]}), p)
+				dep.Shuffle = h.app.driver.NewShuffle(cmp.Or[lineage.Sink](k.writer, pairWriter{k.inputs[i]}), p)
 			}
 			layout.Deps = append(layout.Deps, dep)
 		}

@@ -47,7 +47,7 @@ func Run(ctx context.Context, cfg Config, job func(ctx context.Context, sc *Cont
 	}
 	err = errors.New("the driver panicked")
 	defer func() {
-		if closing := sc.close(err); closing != nil {
+		if closing := sc.app().close(err); closing != nil {
 			err = errors.Join(err, closing)
 		}
 	}()

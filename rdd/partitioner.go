@@ -82,7 +82,7 @@ func (opts options) partitioner(key reflect.Type) (*shuffle.Partitioner, error) 
 }
 
 // defaultPartitioner is Spark's choice: the widest partitioner among the inputs, unless it is far narrower than they are.
-func (c *Context) defaultPartitioner(inputs []*lineage.Layout) *shuffle.Partitioner {
+func (a *application) defaultPartitioner(inputs []*lineage.Layout) *shuffle.Partitioner {
 	var existing *shuffle.Partitioner
 	widest := 0
 	for _, in := range inputs {
@@ -92,8 +92,8 @@ func (c *Context) defaultPartitioner(inputs []*lineage.Layout) *shuffle.Partitio
 		}
 	}
 	n := widest
-	if conf.DefaultParallelism.IsSet(c.driver.Settings) {
-		n = c.DefaultParallelism()
+	if conf.DefaultParallelism.IsSet(a.driver.Settings) {
+		n = a.driver.Parallelism()
 	}
 	if existing != nil && (10*existing.N > widest || existing.N >= n) {
 		return existing
@@ -102,11 +102,11 @@ func (c *Context) defaultPartitioner(inputs []*lineage.Layout) *shuffle.Partitio
 }
 
 // receiversPartitioner is the default of Distinct and Subtract: the first input's, or a hash of as many partitions.
-func (c *Context) receiversPartitioner(inputs []*lineage.Layout) *shuffle.Partitioner {
+func (a *application) receiversPartitioner(inputs []*lineage.Layout) *shuffle.Partitioner {
 	if first := inputs[0]; first.Partitioner != nil && first.Partitions > 0 {
 		return first.Partitioner
 	} else if first.Partitions > 0 {
 		return &shuffle.Partitioner{N: first.Partitions}
 	}
-	return c.defaultPartitioner(inputs)
+	return a.defaultPartitioner(inputs)
 }

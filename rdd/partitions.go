@@ -23,7 +23,7 @@ func (p PairRDD[K, V]) Repartition(n int) PairRDD[K, V] {
 
 func (h handle) repartition(n int) handle {
 	return h.derive("Repartition", nil, checkPartitions(n), func([]*lineage.Layout) (lineage.Layout, error) {
-		dep := lineage.Dep{Parent: h.node, Shuffle: h.sc.driver.NewShuffle(dealOp{}, &shuffle.Partitioner{N: n})}
+		dep := lineage.Dep{Parent: h.node, Shuffle: h.app.driver.NewShuffle(dealOp{}, &shuffle.Partitioner{N: n})}
 		return lineage.Layout{Partitions: n, Op: dealOp{}, Deps: []lineage.Dep{dep}}, nil
 	})
 }

@@ -44,7 +44,7 @@ func (p PairRDD[K, V]) Persist(level StorageLevel, opts ...Option) PairRDD[K, V]
 }
 
 func (h handle) persist(level StorageLevel, opts options) {
-	if h.sc == nil {
+	if h.app == nil {
 		return
 	}
 	err := opts.allow(replicasOption)
@@ -53,7 +53,7 @@ func (h handle) persist(level StorageLevel, opts options) {
 	}
 	if err == nil {
 		storage := block.Storage{Level: block.Level(level), Replicas: cmp.Or(opts.number(replicasOption), 1)}
-		if before := h.sc.driver.Persist(h.node, storage); before.Level != 0 && before != storage {
+		if before := h.app.driver.Persist(h.node, storage); before.Level != 0 && before != storage {
 			err = errors.New("the RDD is already persisted in another way; call Unpersist first")
 		}
 	}
@@ -66,9 +66,9 @@ func (h handle) persist(level StorageLevel, opts options) {
 func (d dataset) Unpersist() { d.h.unpersist() }
 
 func (h handle) unpersist() {
-	if h.sc != nil {
+	if h.app != nil {
 		h.node.Mark(func(m *lineage.Marks) { m.Err = nil })
-		h.sc.driver.Unpersist(h.node)
+		h.app.driver.Unpersist(h.node)
 	}
 }
 
@@ -85,7 +85,7 @@ func (p PairRDD[K, V]) Named(name string) PairRDD[K, V] {
 }
 
 func (h handle) name(name string) {
-	if h.sc != nil {
+	if h.app != nil {
 		h.node.Mark(func(m *lineage.Marks) { m.Name = name })
 	}
 }

@@ -36,10 +36,10 @@ func Env(name, value string) Option {
 //
 // Options: [Env].
 func (r RDD[T]) Pipe(argv []string, opts ...Option) RDD[string] {
-	return r.h.pipe(argv, opts)
+	return newRDD[string](r.h.pipe(argv, opts))
 }
 
-func (h handle) pipe(argv []string, opts options) RDD[string] {
+func (h handle) pipe(argv []string, opts options) handle {
 	op := pipeOp{argv: slices.Clone(argv)}
 	for _, o := range opts {
 		if o.kind == envOption {
@@ -50,7 +50,7 @@ func (h handle) pipe(argv []string, opts options) RDD[string] {
 	if len(argv) == 0 || argv[0] == "" {
 		err = errors.New("the command is empty")
 	}
-	return newRDD[string](h.narrow("Pipe", op, false, cmp.Or(opts.allow(envOption), err)))
+	return h.narrow("Pipe", op, false, cmp.Or(opts.allow(envOption), err))
 }
 
 type pipeOp struct{ argv, env []string }

@@ -179,7 +179,7 @@ func (h handle) pick(ctx context.Context, withReplacement bool, n int, random *r
 	if !withReplacement {
 		n = min(n, total)
 	}
-	if limit := conf.MaxResultSize.Get(h.sc.driver.Settings); limit > 0 && int64(n) > limit/8 {
+	if limit := conf.MaxResultSize.Get(h.app.driver.Settings); limit > 0 && int64(n) > limit/8 {
 		return nil, driver.ResultTooLarge(limit)
 	}
 	drawn := drawPositions(random, withReplacement, n, total)

@@ -41,7 +41,7 @@ func (h handle) save(ctx context.Context, action, dir string, opts options, sink
 	if _, err := h.numPartitions(ctx); err != nil {
 		return err
 	}
-	stores, record := h.sc.driver.Stores, h.recordType().Reflect()
+	stores, record := h.app.driver.Stores, h.recordType().Reflect()
 	mode, modeErr := opts.saveMode()
 	split := valueOf[subfolderOption](opts, splitByOption)
 	err := cmp.Or(opts.allow(slices.Concat(allowed, outputOptions)...), modeErr, split.check(record), sink.check(record))

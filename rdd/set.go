@@ -32,7 +32,7 @@ func (h handle) distinct(opts options) handle {
 		if in.Partitioner != nil && layout.Partitions == in.Partitions {
 			layout.Partitioner = in.Partitioner
 		} else {
-			layout.Deps[0].Shuffle = h.sc.driver.NewShuffle(memberWriter{distinct: true}, &shuffle.Partitioner{N: layout.Partitions})
+			layout.Deps[0].Shuffle = h.app.driver.NewShuffle(memberWriter{distinct: true}, &shuffle.Partitioner{N: layout.Partitions})
 		}
 		return layout, nil
 	})
@@ -112,11 +112,11 @@ func (h handle) compare(operation string, o handle, op comparisonOp, opts option
 			p.N = parents[0].Partitions
 		}
 		if p.N == 0 {
-			p = h.sc.defaultPartitioner([]*lineage.Layout{{Partitions: parents[0].Partitions}, {Partitions: parents[1].Partitions}})
+			p = h.app.defaultPartitioner([]*lineage.Layout{{Partitions: parents[0].Partitions}, {Partitions: parents[1].Partitions}})
 		}
 		return lineage.Layout{Partitions: p.N, Op: op, Deps: []lineage.Dep{
-			{Parent: h.node, Shuffle: h.sc.driver.NewShuffle(memberWriter{distinct: op.common}, p)},
-			{Parent: o.node, Shuffle: h.sc.driver.NewShuffle(memberWriter{distinct: true}, p)},
+			{Parent: h.node, Shuffle: h.app.driver.NewShuffle(memberWriter{distinct: op.common}, p)},
+			{Parent: o.node, Shuffle: h.app.driver.NewShuffle(memberWriter{distinct: true}, p)},
 		}}, nil
 	})
 }

@@ -15,14 +15,14 @@ type Broadcast[T any] struct{ state *shared.Broadcast }
 // Broadcast takes a snapshot of v, which follows the rules for records. If it cannot, the tasks that use it fail.
 // The value is freed once the Broadcast is unreachable.
 func (c *Context) Broadcast[T any](v T) Broadcast[T] {
-	return Broadcast[T]{c.broadcast(codec.For[T]().Append(nil, &v))}
+	return Broadcast[T]{c.app().broadcast(codec.For[T]().Append(nil, &v))}
 }
 
-func (c *Context) broadcast(encoded []byte, err error) *shared.Broadcast {
+func (a *application) broadcast(encoded []byte, err error) *shared.Broadcast {
 	if err != nil {
 		err = actionError("Broadcast", err)
 	}
-	return c.driver.NewBroadcast(func() ([]byte, error) { return encoded, err })
+	return a.driver.NewBroadcast(func() ([]byte, error) { return encoded, err })
 }
 
 // Value returns the value, which all tasks of a process share and none may change. It panics after Destroy.

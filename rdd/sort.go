@@ -71,7 +71,7 @@ func (h handle) sort(s sorting) handle {
 	wanted, descending := s.opts.number(partitionsOption), s.opts.has(descendingOption)
 	return h.derive(s.operation, nil, cmp.Or(s.opts.allow(partitionsOption, descendingOption), s.err), func(parents []*lineage.Layout) (lineage.Layout, error) {
 		p := &shuffle.Partitioner{N: cmp.Or(wanted, parents[0].Partitions, 1), Ranges: &shuffle.Ranges{Descending: descending}}
-		layout := lineage.Layout{Partitions: p.N, Op: s.reader, Deps: []lineage.Dep{{Parent: h.node, Shuffle: h.sc.driver.NewShuffle(s.writer, p)}}}
+		layout := lineage.Layout{Partitions: p.N, Op: s.reader, Deps: []lineage.Dep{{Parent: h.node, Shuffle: h.app.driver.NewShuffle(s.writer, p)}}}
 		if s.keyed {
 			layout.Partitioner = p
 		}

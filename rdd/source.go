@@ -15,13 +15,13 @@ import (
 //
 // Options: [Partitions], by default [Context.DefaultParallelism].
 func (c *Context) Parallelize[T any](items []T, opts ...Option) RDD[T] {
-	return newRDD[T](c.parallelize(codec.ValuesOf(items), opts))
+	return newRDD[T](c.app().parallelize(codec.ValuesOf(items), opts))
 }
 
-func (c *Context) parallelize(items codec.Values, opts options) handle {
+func (a *application) parallelize(items codec.Values, opts options) handle {
 	var splits []lineage.Split
 	err := opts.allow(partitionsOption)
-	n := cmp.Or(opts.number(partitionsOption), c.DefaultParallelism())
+	n := cmp.Or(opts.number(partitionsOption), a.driver.Parallelism())
 	var frames heldFrames
 	encoder := frame.NewEncoder(func(f frame.Frame) error {
 		frames = append(frames, f)
@@ -31,7 +31,7 @@ func (c *Context) parallelize(items codec.Values, opts options) handle {
 		err = cmp.Or(encoder.Add(items.Sub(int(sliceStart(i, n, length)), int(sliceStart(i+1, n, length)))), encoder.Flush())
 		splits, frames = append(splits, lineage.Split{Data: frames}), nil
 	}
-	return c.source("Parallelize", err, func(context.Context) (lineage.Layout, error) {
+	return a.source("Parallelize", err, func(context.Context) (lineage.Layout, error) {
 		return lineage.Layout{Partitions: n, Op: storedOp{}, Splits: splits}, nil
 	})
 }
@@ -68,7 +68,7 @@ func (storedOp) Compute(c *lineage.Call, yield func(codec.Values) bool) bool {
 // Options: [Partitions], by default [Context.DefaultParallelism].
 func (c *Context) Range(start, end int64, opts ...Option) RDD[int64] {
 	op := rangeOp{start, uint64(max(start, end) - start), cmp.Or(options(opts).number(partitionsOption), c.DefaultParallelism())}
-	return newRDD[int64](c.source("Range", options(opts).allow(partitionsOption), func(context.Context) (lineage.Layout, error) {
+	return newRDD[int64](c.app().source("Range", options(opts).allow(partitionsOption), func(context.Context) (lineage.Layout, error) {
 		return lineage.Layout{Partitions: op.partitions, Op: op}, nil
 	}))
 }
@@ -108,13 +108,13 @@ type Split struct {
 // From returns the records of a source. A source with no splits has no partitions.
 func (c *Context) From[T any](s Source[T]) RDD[T] {
 	if s == nil {
-		return newRDD[T](c.source("From", errors.New("the source is nil"), nil))
+		return newRDD[T](c.app().source("From", errors.New("the source is nil"), nil))
 	}
-	return newRDD[T](c.from(s.Splits, &sourceOp[T]{s}))
+	return newRDD[T](c.app().from(s.Splits, &sourceOp[T]{s}))
 }
 
-func (c *Context) from(list func(context.Context) ([]Split, error), op any) handle {
-	return c.source("From", nil, func(ctx context.Context) (lineage.Layout, error) {
+func (a *application) from(list func(context.Context) ([]Split, error), op any) handle {
+	return a.source("From", nil, func(ctx context.Context) (lineage.Layout, error) {
 		splits, err := list(ctx)
 		layout := lineage.Layout{Partitions: len(splits), Op: op}
 		for _, s := range splits {

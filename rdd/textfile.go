@@ -16,7 +16,7 @@ import (
 //
 // Options: [Partitions], [Recursive], [SkipCorruptFiles].
 func (c *Context) TextFile(path string, opts ...Option) RDD[string] {
-	return newRDD[string](c.textSource("TextFile", path, opts, textOp{readPolicyOf(opts)}))
+	return newRDD[string](c.app().textSource("TextFile", path, opts, textOp{readPolicyOf(opts)}))
 }
 
 // Line is a line of text and where it is.
@@ -30,11 +30,11 @@ type Line struct {
 
 // Lines is like [Context.TextFile], and tells where each line is.
 func (c *Context) Lines(path string, opts ...Option) RDD[Line] {
-	return newRDD[Line](c.textSource("Lines", path, opts, linesOp{readPolicyOf(opts)}))
+	return newRDD[Line](c.app().textSource("Lines", path, opts, linesOp{readPolicyOf(opts)}))
 }
 
-func (c *Context) textSource(operation, path string, opts options, op any) handle {
-	return c.splitFiles(operation, path, opts, opts.allow(inputOptions...), op, c.driver.Stores.CutText)
+func (a *application) textSource(operation, path string, opts options, op any) handle {
+	return a.splitFiles(operation, path, opts, opts.allow(inputOptions...), op, a.driver.Stores.CutText)
 }
 
 type textOp struct{ readPolicy }
