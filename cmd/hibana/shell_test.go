@@ -52,6 +52,9 @@ func (m *machine) runScript(name string, flags ...string) {
 	c := m.shell(script, flags...).built(1)
 	var printed []string
 	errors := strings.TrimPrefix(c.output(), c.printed())
+	if strings.Contains(errors, "link slowly") || strings.Contains(c.output(), "ʹ") {
+		m.t.Error("the linker needed all symbols, or a made-up name shows")
+	}
 	for line := range strings.Lines(script) {
 		if want, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "// out: "); ok {
 			printed = append(printed, want)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hibana-go/hibana/internal/printable"
 	"github.com/hibana-go/hibana/internal/shell/build"
+	"github.com/hibana-go/hibana/internal/shell/twin"
 	"github.com/hibana-go/hibana/internal/source"
 )
 
@@ -96,6 +97,9 @@ func writeModule(ctx context.Context, tools build.Tools, users []userModule) (st
 		return folder.Path, nil
 	}
 	if err := source.WriteModule(folder.Path, "hibana-shell", library); err != nil {
+		return "", err
+	}
+	if err := twin.WriteOverlay(filepath.Join(folder.Path, build.OverlayFile), library); err != nil {
 		return "", err
 	}
 	if users != nil {

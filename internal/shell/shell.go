@@ -2,7 +2,7 @@
 // becomes it.
 //
 // Under it, build drives the compiler, entry turns typed text into Go files, prompt is what those call,
-// and repl is the host's loop.
+// twin makes them quick to compile, and repl is the host's loop.
 package shell
 
 import (

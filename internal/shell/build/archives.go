@@ -16,7 +16,7 @@ type Archives map[string]string
 // is not in the cache.
 func (t Tools) Compile(ctx context.Context, path string, progress func(path string)) (Archives, error) {
 	cmd := t.Go(ctx, "list", "-mod=readonly", "-export", "-deps", "-v", "-race=false", "-cover=false", "-pgo=off", "-buildvcs=false",
-		"-gcflags=all="+strings.Join(compilerFlags(), " "), "-asmflags=all="+assemblerFlags(),
+		"-overlay="+OverlayFile, "-gcflags=all="+strings.Join(compilerFlags(), " "), "-asmflags=all="+assemblerFlags(),
 		"-f={{if .Export}}{{.ImportPath}} {{.Export}}{{end}}", "--", path)
 	log := &compileLog{progress: progress}
 	cmd.Stderr = log

@@ -28,8 +28,7 @@ func (h Host) Identity() string { return fmt.Sprint(h.Shared, h.CC, h.Archives.c
 func (h Host) Link(ctx context.Context, main string) error {
 	args := []string{"-extld", h.CC, "-o", "unfinished"}
 	if h.Shared {
-		// Plugins are linked with -lsymbols, which must find nothing: their symbols come from the executable.
-		if err := writeFiles(h.Dir, map[string]string{"cc": linkTwice, "libsymbols.a": "!<arch>\n"}); err != nil {
+		if err := writeFiles(h.Dir, map[string]string{"cc": linkTwice, emptyLibrary: emptyArchive}); err != nil {
 			return err
 		}
 		args = []string{"-extld", "./cc", "-o", h.symbols(), "-buildmode=shared"}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // EntryPackage is the import path that every entry is compiled under. Go then takes them for one package:
@@ -30,20 +32,28 @@ type Plugins struct {
 	// copied are the host's packages that plugins hold a copy of: see [Plugins.copyOwners].
 	copied map[string]bool
 	count  int
+	// symbols returns the host's, and references has what each archive other than an entry's uses.
+	symbols    func() (*symbolTable, error)
+	references map[string][]string
+	warnOnce   sync.Once
 }
 
 // NewPlugins returns a builder that keeps its plugins in dir, and has the given packages copied from the start.
 func NewPlugins(host Host, dir string, copied ...string) *Plugins {
-	p := &Plugins{host: host, dir: dir, copied: map[string]bool{}}
+	p := &Plugins{host: host, dir: dir, copied: map[string]bool{}, references: map[string][]string{}}
+	if host.Shared {
+		p.symbols = sync.OnceValues(func() (*symbolTable, error) { return readSymbolTable(host.symbols()) })
+		go p.symbols() //nolint:errcheck // the first link gets it
+	}
 	for _, path := range copied {
 		p.copied[path] = true
 	}
 	return p
 }
 
-// Build returns the path of a plugin whose variable Run is the named function of source, a file of
-// [EntryPackage]. The archives hold all that source imports.
-func (p *Plugins) Build(ctx context.Context, source, function string, archives Archives) (string, error) {
+// Build returns the path of a plugin whose variable Run is the named function of the first of the sources that
+// compiles, as the only file of [EntryPackage]. The archives hold all that they import.
+func (p *Plugins) Build(ctx context.Context, sources []string, function string, archives Archives) (string, error) {
 	p.count++
 	dir, path := filepath.Join(p.dir, strconv.Itoa(p.count)), fmt.Sprint(EntryPackage, "/", p.count)
 	if err := os.Mkdir(dir, 0o700); err != nil {
@@ -57,10 +67,13 @@ func (p *Plugins) Build(ctx context.Context, source, function string, archives A
 	if p.host.Shared {
 		main += registrationImport
 	}
-	if err := writeFiles(dir, map[string]string{"first.go": firstSource, "entry.go": source, "main.go": main, "importcfg": archives.config()}); err != nil {
+	if err := writeFiles(dir, map[string]string{"first.go": firstSource, "main.go": main, "importcfg": archives.config()}); err != nil {
 		return "", err
 	}
-	for _, unit := range [][2]string{{firstPackage, "first"}, {EntryPackage, "entry"}, {path, "main"}} {
+	if err := p.host.compileEntry(ctx, dir, sources); err != nil {
+		return "", err
+	}
+	for _, unit := range [][2]string{{firstPackage, "first"}, {path, "main"}} {
 		if err := p.host.compile(ctx, dir, unit[0], unit[1]); err != nil {
 			return "", err
 		}
@@ -70,11 +83,19 @@ func (p *Plugins) Build(ctx context.Context, source, function string, archives A
 			return "", err
 		}
 	}
-	err := p.link(ctx, dir, path, archives)
-	for err != nil && p.copyOwners(err.Error()) {
-		err = p.link(ctx, dir, path, archives)
+	return dir + ".so", p.link(ctx, dir, path, archives)
+}
+
+func (h Host) compileEntry(ctx context.Context, dir string, sources []string) (err error) {
+	for _, source := range sources {
+		if err := writeFiles(dir, map[string]string{"entry.go": source}); err != nil {
+			return err
+		}
+		if err = h.compile(ctx, dir, EntryPackage, "entry"); err == nil {
+			break
+		}
 	}
-	return dir + ".so", err
+	return err
 }
 
 func (h Host) compile(ctx context.Context, dir, path, file string) error {
@@ -88,9 +109,26 @@ func (h Host) compile(ctx context.Context, dir, path, file string) error {
 }
 
 func (p *Plugins) link(ctx context.Context, dir, path string, archives Archives) error {
-	args, config := []string{"-buildmode=plugin", "-pluginpath", path, "-o", dir + ".so", "-extld", p.host.CC}, archives.config()
-	if p.host.Shared {
-		args, config = append(args, "-linkshared", "-r="), config+p.sharedConfig()
+	args := []string{"-buildmode=plugin", "-pluginpath", path, "-o", dir + ".so", "-extld", p.host.CC}
+	if !p.host.Shared {
+		return p.host.link(ctx, dir, archives.config(), "main.a", args...)
 	}
-	return p.host.link(ctx, dir, config, "main.a", args...)
+	against := func(symbols string) error {
+		return p.host.link(ctx, dir, archives.config()+p.sharedConfig(symbols), "main.a", append(args, "-linkshared", "-r=")...)
+	}
+	for {
+		excerpt, err := p.writeExcerpt(dir, archives)
+		if err == nil {
+			err = against(excerpt)
+		}
+		if cause := err; err != nil && !distantMethod.MatchString(err.Error()) {
+			// Another release of the linker may want what the excerpt lacks.
+			if err = against(p.host.symbols()); err == nil {
+				p.warnOnce.Do(func() { slog.Warn("entries need all the host's symbols, and so link slowly", "cause", cause) })
+			}
+		}
+		if err == nil || !p.copyOwners(err.Error()) {
+			return err
+		}
+	}
 }

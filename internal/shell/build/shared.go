@@ -17,6 +17,9 @@ import (
 // symbols is a shared library with the same symbols as the executable. Only the Go linker reads it.
 func (h Host) symbols() string { return filepath.Join(h.Dir, "symbols") }
 
+// Plugins are linked with -lsymbols, which must find nothing: their symbols come from the executable.
+const emptyLibrary, emptyArchive = "libsymbols.a", "!<arch>\n"
+
 // linkTwice stands in for the C compiler. The Go linker keeps and exports every symbol only when it
 // makes a shared library, but executors need a single file that runs. So the same objects become both.
 const linkTwice = `#!/bin/sh
@@ -55,12 +58,35 @@ func (h Host) addRegistration(ctx context.Context, dir, path string) error {
 	return os.WriteFile(filepath.Join(dir, "main.a"), archive, 0o600)
 }
 
+// writeExcerpt returns the path of a library with those of the host's symbols that the plugin in dir may use.
+// The linker takes a second to read all 200,000.
+func (p *Plugins) writeExcerpt(dir string, archives Archives) (string, error) {
+	table, err := p.symbols()
+	if err != nil {
+		return "", err
+	}
+	names := references(filepath.Join(dir, "main.a"))
+	for path, file := range archives {
+		switch {
+		case !filepath.IsAbs(file):
+			names = append(names, references(filepath.Join(dir, file))...)
+		case p.host.Archives[path] == "" || p.copied[path]:
+			if _, known := p.references[file]; !known {
+				p.references[file] = references(file)
+			}
+			names = append(names, p.references[file]...)
+		}
+	}
+	path := filepath.Join(dir, filepath.Base(p.host.symbols()))
+	return path, errors.Join(os.WriteFile(path, table.excerpt(names), 0o600), writeFiles(dir, map[string]string{emptyLibrary: emptyArchive}))
+}
+
 // sharedConfig tells the linker which packages to take from the host.
-func (p *Plugins) sharedConfig() string {
+func (p *Plugins) sharedConfig(symbols string) string {
 	var b strings.Builder
 	for path := range p.host.Archives {
 		if !p.copied[path] {
-			fmt.Fprintf(&b, "packageshlib %s=%s\n", path, p.host.symbols())
+			fmt.Fprintf(&b, "packageshlib %s=%s\n", path, symbols)
 		}
 	}
 	return b.String()

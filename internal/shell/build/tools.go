@@ -19,6 +19,9 @@ import (
 // CanShare says whether the Go linker makes shared libraries here, as [Tools.Shared] needs.
 const CanShare = runtime.GOOS == "linux"
 
+// OverlayFile is the name, in [Tools.Module], of the changes to the library that packages are compiled with.
+const OverlayFile = "overlay.json"
+
 // Tools are a Go installation and the module that it works in.
 type Tools struct {
 	GOROOT, GOTOOLDIR, CC string

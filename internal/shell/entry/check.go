@@ -93,7 +93,7 @@ func (c *checked) checkTypes() {
 	for again := true; again; again = c.importMissing() || c.dropErrors() {
 		found, c.info = nil, &types.Info{
 			Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-			Implicits: map[ast.Node]types.Object{}, Scopes: map[ast.Node]*types.Scope{},
+			Implicits: map[ast.Node]types.Object{}, Scopes: map[ast.Node]*types.Scope{}, Instances: map[*ast.Ident]types.Instance{},
 		}
 		config := types.Config{Importer: c.packages, Error: func(err error) {
 			if e, ok := errors.AsType[types.Error](err); ok {
@@ -182,7 +182,7 @@ func (c *checked) environment(symbols []*symbol) string {
 			fmt.Fprintln(&rest, head)
 		}
 	}
-	return packageLine + imports.String() + rest.String()
+	return withRealTypes(packageLine + imports.String() + rest.String())
 }
 
 func (c *checked) addImport(name, path string) {

@@ -19,7 +19,7 @@ func (c *checked) translateImports(e *Entry) error {
 		}
 	}
 	if blank != nil {
-		c.writeProgram(e, nil, blank)
+		c.writeProgram(e, nil, blank, false)
 	}
 	return nil
 }
@@ -129,6 +129,7 @@ func (c *checked) defineMethod(decl *ast.FuncDecl) *symbol {
 
 func (c *checked) defineBody(s *symbol, decl *ast.FuncDecl) {
 	c.noteLocalTypes(decl.Body, s)
+	s.realTypes = c.needsRealTypes(decl, s.kind)
 	s.position, s.body = c.directive(decl.Pos()), c.capture(decl, decl.Body.Pos(), decl.End())
 }
 
@@ -138,6 +139,7 @@ func (c *checked) defineSpecs(decl *ast.GenDecl) {
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
 			if s := c.symbols[c.info.Defs[spec.Name]]; s != nil {
+				s.realTypes = c.needsRealTypes(spec, s.kind)
 				s.position, s.head = c.directive(spec.Pos()), append(text{{literal: "type "}}, c.capture(spec, spec.Pos(), spec.End())...)
 			}
 		case *ast.ValueSpec:

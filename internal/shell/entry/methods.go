@@ -39,7 +39,7 @@ func (c *checked) addMethods(e *Entry, methods map[*symbol][]*symbol) error {
 		return updated
 	}
 	for old, s := range copies {
-		s.position, s.cell, s.head, s.body = old.position, old.cell, update(old.head), update(old.body)
+		s.position, s.cell, s.realTypes, s.head, s.body = old.position, old.cell, old.realTypes, update(old.head), update(old.body)
 		for _, n := range needs(old) {
 			s.needs = append(s.needs, current(n))
 		}
@@ -97,7 +97,7 @@ func (c *checked) recheck(symbols []*symbol) error {
 	all := reach(symbols, inDefinition)
 	p := program{name: (*symbol).uniqueName, support: c.packageAt(promptPath), all: all, packageLevel: all}
 	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, "", p.declarations(nil), parser.SkipObjectResolution)
+	file, err := parser.ParseFile(fset, "", withRealTypes(p.declarations(nil)), parser.SkipObjectResolution)
 	if err == nil {
 		_, err = (&types.Config{Importer: c.packages}).Check(build.EntryPackage, fset, []*ast.File{file}, nil)
 	}

@@ -20,7 +20,7 @@ type program struct {
 	all, packageLevel, local []*symbol
 }
 
-func (s *Scope) writeProgram(e *Entry, run text, blankImports []string) {
+func (s *Scope) writeProgram(e *Entry, run text, blankImports []string, realTypes bool) {
 	p := program{name: s.links.name, support: s.packageAt(promptPath), all: reach(run.symbols(), inDefinition)}
 	p.local = reach(slices.DeleteFunc(run.symbols(), isStatic), func(s *symbol) []*symbol { return slices.DeleteFunc(s.body.symbols(), isStatic) })
 	p.packageLevel = reach(slices.DeleteFunc(slices.Clone(p.all), func(s *symbol) bool { return !isStatic(s) }), inDefinition)
@@ -33,7 +33,11 @@ func (s *Scope) writeProgram(e *Entry, run text, blankImports []string) {
 	}
 	s.lastID++
 	e.Function = fmt.Sprint("Entry", mark, s.lastID)
-	e.Source = fmt.Sprintf("%s\nfunc %s() {\n%s\n{%s\n}}\n", p.declarations(blankImports), e.Function, p.prologue(), run.render(p.inEntry))
+	source := fmt.Sprintf("%s\nfunc %s() {\n%s\n{%s\n}}\n", p.declarations(blankImports), e.Function, p.prologue(), run.render(p.inEntry))
+	if strings.Contains(source, twinSlot) && !realTypes && !slices.ContainsFunc(p.all, func(s *symbol) bool { return s.realTypes }) {
+		e.Sources = append(e.Sources, withTwins(source))
+	}
+	e.Sources = append(e.Sources, withRealTypes(source))
 }
 
 // isStatic reports whether s is always declared at package level.

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hibana-go/hibana/internal/shell/twin"
 )
 
 // An edit replaces the part's text from start to end.
@@ -22,6 +24,8 @@ func (c *checked) capture(node ast.Node, start, end token.Pos, edits ...edit) (t
 		if id, ok := n.(*ast.Ident); ok && start <= id.Pos() && id.End() <= end {
 			if s := c.symbolOf(id); s != nil {
 				edits = append(edits, edit{id.Pos(), id.End(), text{{symbol: s}}})
+			} else if hasTwin(c.info.Uses[id]) {
+				edits = append(edits, edit{id.Pos(), id.End(), text{{literal: id.Name + twinSlot}}})
 			}
 		}
 		return true
@@ -78,11 +82,14 @@ func (c *checked) directive(pos token.Pos) string {
 	return fmt.Sprintf("\n//line %s:%d\n", in.Name, in.Line+strings.Count(in.Text[:c.offset(pos)], "\n"))
 }
 
+func fencedPath(p *types.Package) string { return "\x00" + p.Path() + "\x00" }
+
+// qualifiedName matches a package and a name in a type that was written with fencedPath.
 var qualifiedName = regexp.MustCompile("\x00([^\x00]*)\x00\\.([\\pL\\pN_]+)")
 
 // spell writes a type, unless it has a name that its package does not export.
 func (c *checked) spell(typ types.Type) (t text, _ error) {
-	written := types.TypeString(typ, func(p *types.Package) string { return "\x00" + p.Path() + "\x00" })
+	written := types.TypeString(typ, fencedPath)
 	end := 0
 	for _, at := range qualifiedName.FindAllStringSubmatchIndex(written, -1) {
 		path, name := written[at[2]:at[3]], written[at[4]:at[5]]
@@ -90,6 +97,9 @@ func (c *checked) spell(typ types.Type) (t text, _ error) {
 		if s := c.symbols[c.pkg.Scope().Lookup(name)]; path == c.pkg.Path() && s != nil {
 			t = append(t, piece{symbol: s})
 		} else if path != c.pkg.Path() && token.IsExported(name) {
+			if path == rddPath && twin.IsType(name) {
+				name += twinSlot
+			}
 			t = append(t, piece{symbol: c.packageAt(path)}, piece{literal: "." + name})
 		} else {
 			return nil, fmt.Errorf("package %s does not export the type %s", path, name)

@@ -37,7 +37,7 @@ func NewScope(packages Packages) *Scope {
 	s.ctx = s.newSymbol(variable, "ctx")
 	s.ctx.cell, s.ctx.head = prompt.Ctx, text{{symbol: s.packageAt("context")}, {literal: ".Context"}}
 	sc := s.newSymbol(variable, "sc")
-	sc.cell, sc.head = prompt.SC, text{{literal: "*"}, {symbol: s.packageAt(rddPath)}, {literal: ".Context"}}
+	sc.cell, sc.head = prompt.SC, text{{literal: "*"}, {symbol: s.packageAt(rddPath)}, {literal: ".Context" + twinSlot}}
 	s.names = map[string]*symbol{"ctx": s.ctx, "sc": sc}
 	return s
 }
@@ -57,9 +57,11 @@ func (s *Scope) packageAt(importPath string) *symbol {
 
 // An Entry is a part that has passed the type checker.
 type Entry struct {
-	// Source is a file whose Function carries out the entry, or "" if there is nothing to run.
-	Source, Function string
-	// Globals names the variables that Source reaches without capturing them.
+	// Sources are files whose Function carries out the entry, or none if there is nothing to run. They all do
+	// the same. The first is the quickest to compile, but only the last is sure to.
+	Sources  []string
+	Function string
+	// Globals names the variables that the entry reaches without capturing them.
 	Globals map[prompt.Cell]string
 	// Variables are those that the entry defines.
 	Variables []Variable

@@ -10,16 +10,30 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/hibana-go/hibana/internal/shell/prompt"
+	"github.com/hibana-go/hibana/internal/shell/twin"
 )
 
 var archives = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "list", "-export", "-deps", "-f={{.ImportPath}} {{.Export}}", promptPath).Output()
+	dir, err := os.MkdirTemp("", "")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	library, _ := filepath.Abs("../../..")
+	overlay := filepath.Join(dir, "overlay")
+	if err := twin.WriteOverlay(overlay, library); err != nil {
+		return nil, err
+	}
+	list := exec.Command("go", "list", "-overlay", overlay, "-export", "-deps", "-f={{.ImportPath}} {{.Export}}", promptPath)
+	list.Stderr = os.Stderr
+	return list.Output()
 })
 
 type testPackages struct{ types.Importer }
@@ -54,19 +68,24 @@ func (s testScope) try(text string) (last *Entry, err error) {
 		if last, err = s.Translate(part); err != nil {
 			return nil, err
 		}
-		if s.Commit(last); last.Source == "" {
+		if s.Commit(last); last.Sources == nil {
 			continue
 		}
-		fset := token.NewFileSet()
-		file, err := parser.ParseFile(fset, "", last.Source, 0)
-		if err == nil {
-			_, err = (&types.Config{Importer: s.packages}).Check("shell", fset, []*ast.File{file}, nil)
-		}
-		if err != nil {
-			s.t.Fatalf("%s: %v in\n%s", part.text(), err, last.Source)
+		source := last.Sources[len(last.Sources)-1]
+		if err := s.compile(source); err != nil {
+			s.t.Fatalf("%s: %v in\n%s", part.text(), err, source)
 		}
 	}
 	return last, nil
+}
+
+func (s testScope) compile(source string) error {
+	fset := token.NewFileSet()
+	file, err := parser.ParseFile(fset, "", source, 0)
+	if err == nil {
+		_, err = (&types.Config{Importer: s.packages}).Check("shell", fset, []*ast.File{file}, nil)
+	}
+	return err
 }
 
 func (s testScope) enter(text string) *Entry {
@@ -173,6 +192,7 @@ func TestComplete(t *testing.T) {
 		"func f(limit int) { for range li": "limit",
 		"if rows.IsE":                      "IsEmpty",
 		"x := 1; sc.":                      "AddFile",
+		"rdd.RD":                           "RDD",
 		`"ro`:                              "",
 		"nope.":                            "",
 		"}) ro":                            "",

@@ -47,7 +47,7 @@ func (c *checked) translateStatements(e *Entry) error {
 		e.names[s.name], e.Variables = s, append(e.Variables, Variable{s.name, c.describe(v.Type()), s.cell})
 		run = append(run, piece{literal: "\n"}, piece{symbol: c.packageAt(promptPath)}, piece{literal: fmt.Sprintf(".Keep(%d, &%s)", s.cell, s.name)})
 	}
-	c.writeProgram(e, run, nil)
+	c.writeProgram(e, run, nil, c.needsRealTypes(body, function))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hibana-go/hibana/internal/shell/prompt"
+	"github.com/hibana-go/hibana/internal/shell/twin"
 )
 
 type symbolKind int
@@ -27,7 +28,7 @@ const (
 )
 
 // mark is a letter that nobody types. It keeps made-up names apart from the user's.
-const mark = "ʹ"
+const mark = twin.Suffix
 
 // A symbol is something that the prompt has declared. Only link changes once its entry has succeeded.
 type symbol struct {
@@ -44,6 +45,8 @@ type symbol struct {
 	head, body text
 	// needs has a type's methods, a constant's group, and the function around a local type.
 	needs []*symbol
+	// realTypes keeps every entry that uses the symbol from being compiled with twins.
+	realTypes bool
 
 	path string      // of a package
 	cell prompt.Cell // of a variable
@@ -55,7 +58,7 @@ func (s *symbol) uniqueName() string { return s.name + mark + strconv.Itoa(s.id)
 var numbering = regexp.MustCompile(mark + `\d+`)
 
 // HideNumbers takes out of a message what makes names unique.
-func HideNumbers(message string) string { return numbering.ReplaceAllString(message, "") }
+func HideNumbers(message string) string { return twin.Hide(numbering.ReplaceAllString(message, "")) }
 
 // text is Go source in which the prompt's names are references.
 type text []piece

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hibana-go/hibana/internal/printable"
+	"github.com/hibana-go/hibana/internal/shell/twin"
 	"github.com/hibana-go/hibana/internal/ui/human"
 	"github.com/hibana-go/hibana/rdd"
 )
@@ -53,7 +54,7 @@ var folders = regexp.MustCompile(`[\w.\-]+/|\bshell\.`)
 func Format(value any) string {
 	v, more := reflect.ValueOf(value), ""
 	if IsOpaque(value) {
-		return folders.ReplaceAllString(v.Type().String(), "")
+		return folders.ReplaceAllString(twin.Hide(v.Type().String()), "")
 	}
 	if Abridged && v.Kind() == reflect.Slice && v.Len() > maxElements && v.NumMethod() == 0 {
 		value, more = v.Slice(0, maxElements).Interface(), fmt.Sprintf(" (the first %d of %s)", maxElements, human.Count(v.Len()))

@@ -20,7 +20,7 @@ import (
 func (s *session) evaluate(in entry.Input) error {
 	for _, part := range in.Split() {
 		e, err := s.scope.Translate(part)
-		if err == nil && e.Source != "" {
+		if err == nil && e.Sources != nil {
 			err = s.run(e)
 		}
 		if err != nil && s.interrupts.context().Err() != nil && !errors.Is(err, errAbandoned) {
@@ -57,7 +57,7 @@ func echo(variables []entry.Variable) {
 var errAbandoned = errors.New("interrupted; the entry does not watch ctx, so it runs on in the background")
 
 func (s *session) run(e *entry.Entry) error {
-	path, err := s.plugins.Build(s.interrupts.context(), e.Source, e.Function, s.packages.archives)
+	path, err := s.plugins.Build(s.interrupts.context(), e.Sources, e.Function, s.packages.archives)
 	if err != nil {
 		return err
 	}
