@@ -3,8 +3,22 @@ run:
   timeout: 10m
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, intrange, misspell, nolintlint, revive, unconvert, usestdlibvars]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, intrange, misspell, nolintlint, revive, unconvert, usestdlibvars]
   settings:
+    depguard:
+      rules:
+        unsafe:
+          files:
+            - "!**/internal/closure/**"
+            - "!**/internal/codec/*.go"
+            - "!**/internal/prefetch/prefetch.go"
+            - "!**/internal/shell/prompt/variables.go"
+            - "!**/internal/shuffle/words.go"
+          deny:
+            - pkg: unsafe
+              desc: only the files listed in .golangci.yml may handle raw memory
+    misspell:
+      ignore-rules: [rela] # ELF's name for relocations with addends
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -132,7 +132,7 @@ func (t *symbolTable) find(names []string) []int32 {
 	for _, name := range names {
 		addMatches(name, func(a, b string) bool { return a == b })
 	}
-	for next := 0; next < len(found); next++ {
+	for next := 0; next < len(found); next++ { //nolint:intrange // add makes found longer
 		for _, p := range t.pointersIn(t.symbols[found[next]]) {
 			add(p.target)
 		}
