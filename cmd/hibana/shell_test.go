@@ -3,11 +3,13 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -31,6 +33,7 @@ func TestShell(t *testing.T) {
 		"standalone":    testShellOnStandalone,
 		"terminal":      testShellInTerminal,
 		"interrupt":     testInterruptEndsScript,
+		"ending":        testEndStopsTheTools,
 		"missing tools": testShellNamesMissingTools,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -130,6 +133,38 @@ func testInterruptEndsScript(m *machine) {
 	if strings.Contains(c.exits(130).printed(), "went on") {
 		m.t.Error("the script went on")
 	}
+}
+
+func testEndStopsTheTools(m *machine) {
+	leftNothing := func() {
+		if left := ct.Must(os.ReadDir(m.path("tmp"))); len(left) > 0 {
+			m.t.Errorf("the shell left %v", left)
+		}
+	}
+	m.shell("\n").built(0) // sooner than it has listed the packages
+	for _, path := range ct.Must(filepath.Glob("/proc/[0-9]*/environ")) {
+		if env, _ := os.ReadFile(path); strings.Contains(string(env), m.home) {
+			m.t.Errorf("a process outlived the shell: %s", path)
+		}
+	}
+	leftNothing()
+
+	m.write("go.mod", "module shop\n\ngo 1.27\n")
+	m.write("slow/slow.go", "package slow\n")
+	stall := m.write("stall", `[ "$TOOLEXEC_IMPORTPATH" = shop/slow ] || exec "$@"
+echo $$ >"$0.new" && mv "$0.new" "$0.pid" && exec sleep `+fmt.Sprint(2*ct.Patience.Seconds()))
+	m.env = append(m.env, "GOFLAGS='-toolexec=sh "+stall+"'")
+	c := m.shell("import \"shop/slow\"\n")
+	var compiler int
+	ct.Eventually(m.t, "the compiler runs", func() bool {
+		written, _ := os.ReadFile(stall + ".pid")
+		compiler, _ = strconv.Atoi(strings.TrimSpace(string(written)))
+		return compiler != 0
+	})
+	c.signal(syscall.SIGTERM)
+	c.exits(130)
+	ct.Eventually(m.t, "the compiler has ended", func() bool { return !ct.Running(compiler) })
+	leftNothing()
 }
 
 func testShellNamesMissingTools(m *machine) {

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/hibana-go/hibana/internal/procgroup"
 )
 
 // Command is a program to run.
@@ -49,7 +51,7 @@ func Start(ctx context.Context, c Command) (*Process, error) {
 	p.cmd = exec.CommandContext(p.ctx, c.Argv[0], c.Argv[1:]...)
 	p.cmd.Env, p.cmd.Stderr = append(os.Environ(), c.Env...), &p.stderr
 	p.cmd.WaitDelay = time.Second // a child that lives on may hold standard error open
-	killAsGroup(p.cmd)
+	procgroup.KillTogether(p.cmd)
 	var stdout io.Reader
 	var err error
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {

@@ -28,7 +28,6 @@ const (
 // Plugins builds the plugins of one session.
 type Plugins struct {
 	host Host
-	dir  string
 	// copied are the host's packages that plugins hold a copy of: see [Plugins.copyOwners].
 	copied map[string]bool
 	count  int
@@ -38,9 +37,9 @@ type Plugins struct {
 	warnOnce   sync.Once
 }
 
-// NewPlugins returns a builder that keeps its plugins in dir, and has the given packages copied from the start.
-func NewPlugins(host Host, dir string, copied ...string) *Plugins {
-	p := &Plugins{host: host, dir: dir, copied: map[string]bool{}, references: map[string][]string{}}
+// NewPlugins returns a builder that keeps its plugins in [Tools.Scratch], and has the given packages copied from the start.
+func NewPlugins(host Host, copied ...string) *Plugins {
+	p := &Plugins{host: host, copied: map[string]bool{}, references: map[string][]string{}}
 	if host.Shared {
 		p.symbols = sync.OnceValues(func() (*symbolTable, error) { return readSymbolTable(host.symbols()) })
 		go p.symbols() //nolint:errcheck // the first link gets it
@@ -55,7 +54,7 @@ func NewPlugins(host Host, dir string, copied ...string) *Plugins {
 // compiles, as the only file of [EntryPackage]. The archives hold all that they import.
 func (p *Plugins) Build(ctx context.Context, sources []string, function string, archives Archives) (string, error) {
 	p.count++
-	dir, path := filepath.Join(p.dir, strconv.Itoa(p.count)), fmt.Sprint(EntryPackage, "/", p.count)
+	dir, path := filepath.Join(p.host.Scratch, strconv.Itoa(p.count)), fmt.Sprint(EntryPackage, "/", p.count)
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return "", err
 	}

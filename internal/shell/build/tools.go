@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/hibana-go/hibana/internal/procgroup"
 )
 
 // CanShare says whether the Go linker makes shared libraries here, as [Tools.Shared] needs.
@@ -30,6 +32,9 @@ type Tools struct {
 	// Shared says that plugins take the host's packages from the host. Otherwise each holds a copy
 	// of all that it uses, and is many times larger and slower to link.
 	Shared bool
+	// Scratch is the session's folder, once there is one. From then on a cancelled tool is killed with
+	// its children, and the temporary files that it leaves are there.
+	Scratch string
 }
 
 // Go prepares "go args..." to run in the module.
@@ -48,6 +53,10 @@ func (t Tools) command(ctx context.Context, dir, path string, args ...string) *e
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "GOROOT="+t.GOROOT, "GOTOOLCHAIN=local", "GOWORK=off", "CGO_ENABLED=1",
 		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	if t.Scratch != "" {
+		cmd.Env = append(cmd.Env, "TMPDIR="+t.Scratch, "GOTMPDIR="+t.Scratch)
+		procgroup.KillTogether(cmd)
+	}
 	return cmd
 }
 

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -56,8 +57,11 @@ func echo(variables []entry.Variable) {
 
 var errAbandoned = errors.New("interrupted; the entry does not watch ctx, so it runs on in the background")
 
-func (s *session) run(e *entry.Entry) error {
-	path, err := s.plugins.Build(s.interrupts.context(), e.Sources, e.Function, s.packages.archives)
+func (s *session) run(e *entry.Entry) (err error) {
+	var path string
+	s.builds.run(s.interrupts.context(), func(ctx context.Context) {
+		path, err = s.plugins.Build(ctx, e.Sources, e.Function, s.packages.archives)
+	})
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ const library = "github.com/hibana-go/hibana/"
 type packages struct {
 	types.Importer
 	tools    build.Tools
+	builds   *builds
 	archives build.Archives
 	byName   func() map[string][]string
 	// ctx returns the context that Ctrl-C cancels.
@@ -33,22 +34,23 @@ type packages struct {
 }
 
 // newPackages starts to list the standard library and the user's modules.
-func newPackages(host build.Host, modules []string, ctx func() context.Context) *packages {
-	p := &packages{tools: host.Tools, archives: maps.Clone(host.Archives), ctx: ctx}
+func newPackages(setup build.Setup, builds *builds, ctx func() context.Context) *packages {
+	p := &packages{tools: setup.Host.Tools, builds: builds, archives: maps.Clone(setup.Host.Archives), ctx: ctx}
 	p.Importer = importer.ForCompiler(token.NewFileSet(), "gc", p.open)
-	p.byName = sync.OnceValue(func() map[string][]string { return listPackages(host.Tools, modules) })
+	p.byName = sync.OnceValue(func() map[string][]string { return p.list(setup.Modules) })
 	go p.byName()
 	return p
 }
 
 func (p *packages) ByName() map[string][]string { return p.byName() }
 
-func listPackages(tools build.Tools, modules []string) map[string][]string {
+func (p *packages) list(modules []string) (byName map[string][]string) {
 	patterns := []string{library + "rdd", library + "accesslog", "std"}
 	for _, module := range modules {
 		patterns = append(patterns, module+"/...")
 	}
-	byName, err := tools.Packages(context.Background(), patterns...)
+	var err error
+	p.builds.run(context.Background(), func(ctx context.Context) { byName, err = p.tools.Packages(ctx, patterns...) })
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "hibana: packages will need an import:", printable.Text(err.Error()))
 	}
@@ -79,10 +81,11 @@ func (p *packages) open(path string) (io.ReadCloser, error) {
 	return os.Open(p.archives[path])
 }
 
-func (p *packages) compile(path string) error {
+func (p *packages) compile(path string) (err error) {
 	const slow = 3 * time.Second
 	defer time.AfterFunc(slow, func() { fmt.Fprintln(os.Stderr, "hibana: compiling", printable.Line(path)) }).Stop()
-	compiled, err := p.tools.Compile(p.ctx(), path, func(string) {})
+	var compiled build.Archives
+	p.builds.run(p.ctx(), func(ctx context.Context) { compiled, err = p.tools.Compile(ctx, path, func(string) {}) })
 	if err != nil && strings.Contains(err.Error(), "disabled by -mod=readonly") {
 		return errors.New(`add it to a module with "go get", and start the shell there`)
 	} else if err != nil {

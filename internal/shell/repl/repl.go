@@ -29,6 +29,7 @@ var errQuit = errors.New("quit")
 
 // session is the state of one shell. One goroutine uses it.
 type session struct {
+	builds   *builds
 	plugins  *build.Plugins
 	packages *packages
 	scope    *entry.Scope
@@ -52,9 +53,12 @@ func Run(ctx context.Context, sc *rdd.Context, setup build.Setup) error {
 		return err
 	}
 	defer dir.Close()
-	s := &session{plugins: build.NewPlugins(setup.Host, dir.Path(), library+"rdd", library+"internal/conf"), name: "stdin", interactive: isTerminal()}
+	setup.Host.Scratch = dir.Path()
+	s := &session{builds: newBuilds(), name: "stdin", interactive: isTerminal()}
+	defer s.builds.stop()
+	s.plugins = build.NewPlugins(setup.Host, library+"rdd", library+"internal/conf")
 	s.interrupts = watchInterrupts(context.WithoutCancel(ctx))
-	s.packages = newPackages(setup.Host, setup.Modules, s.interrupts.context)
+	s.packages = newPackages(setup, s.builds, s.interrupts.context)
 	s.scope = entry.NewScope(s.packages)
 	s.ctx = s.interrupts.context()
 	prompt.Keep(prompt.Ctx, &s.ctx)

@@ -1,14 +1,14 @@
 //go:build unix
 
-package pipe
+package procgroup
 
 import (
 	"os/exec"
 	"syscall"
 )
 
-// killAsGroup has cancellation reach the children of a script too.
-func killAsGroup(cmd *exec.Cmd) {
+// KillTogether has the cancelling of cmd's context reach its children too. A terminal's signals no longer do.
+func KillTogether(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
