@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -142,28 +141,22 @@ func testEndStopsTheTools(m *machine) {
 		}
 	}
 	m.shell("\n").built(0) // sooner than it has listed the packages
-	for _, path := range ct.Must(filepath.Glob("/proc/[0-9]*/environ")) {
-		if env, _ := os.ReadFile(path); strings.Contains(string(env), m.home) {
-			m.t.Errorf("a process outlived the shell: %s", path)
-		}
+	if left := ct.ProcessesWith("environ", m.home); left != nil {
+		m.t.Errorf("outlived the shell: %v", left)
 	}
 	leftNothing()
 
 	m.write("go.mod", "module shop\n\ngo 1.27\n")
 	m.write("slow/slow.go", "package slow\n")
+	gate := m.gate("gate")
 	stall := m.write("stall", `[ "$TOOLEXEC_IMPORTPATH" = shop/slow ] || exec "$@"
-echo $$ >"$0.new" && mv "$0.new" "$0.pid" && exec sleep `+fmt.Sprint(2*ct.Patience.Seconds()))
+touch "${0%/*}/gate/$$" && exec sleep `+fmt.Sprint(2*ct.Patience.Seconds()))
 	m.env = append(m.env, "GOFLAGS='-toolexec=sh "+stall+"'")
 	c := m.shell("import \"shop/slow\"\n")
-	var compiler int
-	ct.Eventually(m.t, "the compiler runs", func() bool {
-		written, _ := os.ReadFile(stall + ".pid")
-		compiler, _ = strconv.Atoi(strings.TrimSpace(string(written)))
-		return compiler != 0
-	})
+	compiler := gate.await(1)
 	c.signal(syscall.SIGTERM)
 	c.exits(130)
-	ct.Eventually(m.t, "the compiler has ended", func() bool { return !ct.Running(compiler) })
+	m.awaitGone(compiler...)
 	leftNothing()
 }
 

@@ -143,7 +143,7 @@ func readCheckIn(conn net.Conn) *executor {
 
 func (r *run) checkLeftovers() {
 	leftovers := func() []string {
-		found := processesWithArgument(r.dir)
+		found := clustertest.ProcessesWith("cmdline", "\x00"+r.dir+"\x00")
 		for _, root := range []string{r.dir, r.scratch} {
 			_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // they may be going
 				if err == nil && r.isLeftover(path, entry) {
@@ -168,15 +168,6 @@ func (r *run) isLeftover(path string, entry fs.DirEntry) bool {
 		return strings.Contains(name, "/") && !strings.HasPrefix(name, outputName) // the output is compared as a whole
 	}
 	return entry.Name() == "scratch" || entry.Name() == "key" // a worker keeps programs and logs
-}
-
-func processesWithArgument(argument string) (found []string) {
-	for _, path := range clustertest.Must(filepath.Glob("/proc/[0-9]*/cmdline")) {
-		if arguments, _ := os.ReadFile(path); bytes.Contains(arguments, []byte("\x00"+argument+"\x00")) {
-			found = append(found, "process "+filepath.Base(filepath.Dir(path)))
-		}
-	}
-	return found
 }
 
 // describeTree lists every name below root, with a hash of each file.

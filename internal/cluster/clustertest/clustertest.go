@@ -175,6 +175,16 @@ func Running(pid int) bool {
 	return err == nil && !strings.Contains(string(status), "\nState:\tZ")
 }
 
+// ProcessesWith names the processes on Linux that have text in a file of theirs under /proc, such as "cmdline".
+func ProcessesWith(file, text string) (found []string) {
+	for _, path := range Must(filepath.Glob("/proc/[0-9]*/" + file)) {
+		if content, _ := os.ReadFile(path); strings.Contains(string(content), text) {
+			found = append(found, "process "+filepath.Base(filepath.Dir(path)))
+		}
+	}
+	return found
+}
+
 // Stopped reports whether no thread of a process on Linux can run. On a busy machine, they work on
 // for a while after SIGSTOP.
 func Stopped(pid int) bool {
