@@ -21,7 +21,7 @@ type Worker struct {
 	Address string
 	// State is ALIVE, LEAVING, DEAD, or UNKNOWN while a restarted master waits for it.
 	State              string
-	Joined             time.Time
+	Joined, Heard      time.Time
 	Cores, CoresUsed   int
 	Memory, MemoryUsed int64
 }
@@ -49,6 +49,9 @@ type Application struct {
 // Submission is a driver in cluster mode.
 type Submission struct {
 	Status
+	// Cores and Memory are its driver's, until it ends.
+	Cores    int
+	Memory   int64
 	Attempts []Process
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/hibana-go/hibana/internal/ui/human"
 	"github.com/hibana-go/hibana/internal/ui/inspect"
 	"github.com/hibana-go/hibana/internal/ui/overview"
+	"github.com/hibana-go/hibana/internal/ui/rest"
 	"github.com/hibana-go/hibana/internal/ui/status"
 )
 
@@ -37,6 +38,12 @@ func (m Master) Handler() http.Handler {
 			d.serve(w)
 		})
 	}
+	rest.RegisterMaster(mux, m.Snapshot)
+	// Monitors written for Spark take an id from /json/ to this address.
+	mux.HandleFunc("/app/{$}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Location", "../"+ownerURL(r.FormValue("appId"))) // relative, to keep a token or a proxy's prefix
+		w.WriteHeader(http.StatusFound)
+	})
 	return mux
 }
 
@@ -116,7 +123,7 @@ func applicationTable(query url.Values, applications []overview.Application) g.N
 	return table[overview.Application]{name: "applications", columns: append(statusColumns(func(a overview.Application) overview.Status { return a.Status }),
 		numberColumn("Cores", human.Count, func(a overview.Application) int64 { return int64(a.Cores) }),
 		numberColumn("Executor memory", human.Bytes, func(a overview.Application) int64 { return a.ExecutorMemory }),
-		column[overview.Application]{class: "tight", cell: uiButton},
+		column[overview.Application]{class: "tight", cell: func(a overview.Application) g.Node { return uiButton(a, "Web UI") }},
 	)}.render(query, append(running, ended...))
 }
 
@@ -140,8 +147,8 @@ func lifetime(s overview.Status) time.Duration {
 }
 
 // uiButton leads to a running application's own pages. The address is the driver's word, so it may be anything.
-func uiButton(a overview.Application) g.Node {
-	return g.If(a.Ended.IsZero() && strings.HasPrefix(a.UIURL, "http://"), h.A(h.Class("button"), h.Href(a.UIURL), text("Web UI")))
+func uiButton(a overview.Application, label string) g.Node {
+	return g.If(a.Ended.IsZero() && strings.HasPrefix(a.UIURL, "http://"), h.A(h.Class("button"), h.Href(a.UIURL), text(label)))
 }
 
 // application is the page of an application, or of a submission.
@@ -149,7 +156,8 @@ func (m Master) application(r *http.Request) document {
 	c, id := m.Snapshot(), r.FormValue("id")
 	if i := slices.IndexFunc(c.Applications, func(a overview.Application) bool { return a.ID == id }); i >= 0 {
 		a := c.Applications[i]
-		return processPage(r, a.Status, "Executor", a.Executors, g.If(a.Submission != "", link(ownerURL(a.Submission), "its driver")), uiButton(a))
+		detail := uiButton(a, "Application Detail UI") // monitors written for Spark look for these words
+		return processPage(r, a.Status, "Executor", a.Executors, g.If(a.Submission != "", link(ownerURL(a.Submission), "its driver")), detail)
 	}
 	if i := slices.IndexFunc(c.Submissions, func(s overview.Submission) bool { return s.ID == id }); i >= 0 {
 		return processPage(r, c.Submissions[i].Status, "Attempt", c.Submissions[i].Attempts)

@@ -43,3 +43,29 @@ func TestMasterLogsNeedTheToken(t *testing.T) {
 		t.Errorf("got %s", body)
 	}
 }
+
+func TestMonitorsOfSparkFindApplications(t *testing.T) {
+	server, err := access.Serve(access.Options{}, Master{Snapshot: uitest.Cluster}.Handler())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	for path, parts := range map[string][]string{
+		"json/": {
+			`"aliveworkers":1,`, `"cores":8,"coresused":6,"memory":16384,"memoryused":4096,`, `"status":"ALIVE"`,
+			`"activeapps":[{"id":"app-1",`, `"memoryperexecutor":4096,`, `"activedrivers":[{"id":"driver-1",`, `"worker":"worker-1"`,
+			`"completedapps":[{"id":"app-2","starttime":1772357400000,`, `"submitdate":"SunMar0109:30:00UTC2026","state":"FAILED","duration":1000}]`,
+		},
+		"json":                  {`"coresfree":2,"memory":16384,"memoryused":4096,"memoryfree":12288,`},
+		"json/completeddrivers": {`{"completeddrivers":[]}`},
+		"json/nothing":          {"unknownfield"},
+		"app/?appId=app-1":      {`href="http://node1:4040/t/VIEWER/">ApplicationDetailUI</a>`},
+	} {
+		_, body := uitest.Get(t, server.OwnerURL()+path)
+		for _, part := range parts {
+			if !strings.Contains(strings.Join(strings.Fields(body), ""), part) {
+				t.Errorf("%s lacks %s:\n%s", path, part, body)
+			}
+		}
+	}
+}

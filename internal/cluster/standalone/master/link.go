@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"connectrpc.com/connect"
 
@@ -14,6 +15,7 @@ import (
 type link[Down any] struct {
 	outbox     *mailbox.Mailbox[*Down]
 	unanswered int
+	heard      time.Time // when the last message came
 	closed     bool
 }
 
@@ -67,7 +69,7 @@ type peer[Up any] struct {
 // receive handles a message that follows the first. Any message counts as the answer to a ping.
 func (p peer[Up]) receive[Down any](m *Master, l *link[Down], message *Up) {
 	m.mu.Lock()
-	l.unanswered = 0
+	l.unanswered, l.heard = 0, time.Now()
 	idle := p.idle(message)
 	m.mu.Unlock()
 	if !idle {

@@ -15,7 +15,7 @@ func (m *Master) Snapshot() overview.Cluster {
 	for _, w := range m.workers {
 		used := sizeOf(w.Capacity).minus(w.free())
 		snapshot.Workers = append(snapshot.Workers, overview.Worker{
-			ID: w.Id, Host: w.Host, Platform: w.Platform, Address: w.Address, State: w.state(), Joined: w.joined,
+			ID: w.Id, Host: w.Host, Platform: w.Platform, Address: w.Address, State: w.state(), Joined: w.joined, Heard: w.lastHeard(),
 			Cores: int(w.Capacity.Cores), CoresUsed: int(used.cores), Memory: w.Capacity.Memory, MemoryUsed: used.memory,
 		})
 	}
@@ -30,13 +30,26 @@ func (m *Master) Snapshot() overview.Cluster {
 		snapshot.Applications = append(snapshot.Applications, app)
 	}
 	for _, s := range m.submissions {
-		driver := overview.Submission{Status: statusOf(s.Status)}
+		driver := overview.Submission{
+			Status: statusOf(s.Status), Cores: int(s.Submission.GetDriver().GetCores()), Memory: s.Submission.GetDriver().GetMemory(),
+		}
 		for _, a := range s.Status.Attempts {
 			driver.Attempts = append(driver.Attempts, overview.Process{ID: s.processID(a).Name, Worker: a.Worker, Host: a.Host, Exit: a.Exit.GetReason()})
 		}
 		snapshot.Submissions = append(snapshot.Submissions, driver)
 	}
 	return snapshot
+}
+
+// lastHeard returns when the worker last answered, or when it was lost.
+func (w *worker) lastHeard() time.Time {
+	switch {
+	case w.lost():
+		return time.UnixMilli(w.lostUnixMs)
+	case w.link != nil && !w.link.heard.IsZero():
+		return w.link.heard
+	}
+	return w.joined
 }
 
 func (w *worker) state() string {
