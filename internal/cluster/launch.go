@@ -25,6 +25,8 @@ type Launch struct {
 	KeyFile string
 	// Scratch is a folder that the manager removes once the executor is gone.
 	Scratch string
+	// MoreScratch are such folders on other disks. The executor spreads its files over them all.
+	MoreScratch []string `json:",omitempty"`
 	// Lifeline is set when standard input is a pipe from the parent: the executor exits when it closes.
 	Lifeline bool
 }

@@ -2,6 +2,7 @@ package conf
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -26,12 +27,12 @@ var (
 		"Cores that the driver is given in cluster mode.")
 	Supervise = declare("spark.driver.supervise", "false", boolean,
 		"In a standalone cluster's cluster mode, start the driver again when it fails or its worker is lost.")
-	ExecutorInstances = declare("spark.executor.instances", "", atLeast(1),
-		"Executors to start. Default: as many as a standalone cluster has room for; 2 on YARN.")
+	ExecutorInstances = declare("spark.executor.instances", "", atLeast(0),
+		"Executors to start. Default, or 0: as many as a standalone cluster has room for; 2 on YARN.")
 	MaxCores = declare("spark.cores.max", "", atLeast(1),
 		"The most cores that the application takes from a standalone cluster. Default: all that are free.")
-	MaxExecutorRetries = declare("spark.deploy.maxExecutorRetries", "10", atLeast(1),
-		"The application fails when this many executors in a row exit before they reach the driver.")
+	MaxExecutorRetries = declare("spark.deploy.maxExecutorRetries", "10", failureLimit,
+		"The application fails when this many executors in a row exit before they reach the driver. -1 is no limit.")
 	SecretFile = declare("spark.authenticate.secret.file", "", text,
 		"The standalone cluster's secret. Default: $HIBANA_SECRET_FILE, or hibana/secret in the user's configuration folder.")
 )
@@ -44,6 +45,15 @@ func list(s string) ([]string, error) {
 		}
 	}
 	return items, nil
+}
+
+// failureLimit reads a number of failures. As in Spark, -1 is no limit, and 0 acts as 1 does.
+func failureLimit(s string) (int, error) {
+	n, err := atLeast(-1)(s)
+	if n < 0 {
+		return math.MaxInt, err
+	}
+	return max(n, 1), err
 }
 
 func portNumber(s string) (int, error) {

@@ -1,7 +1,9 @@
 package conf
 
 import (
+	"fmt"
 	"maps"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +17,7 @@ func TestEverySettingIsWellDeclared(t *testing.T) {
 		if !strings.HasSuffix(s.Doc, ".") {
 			t.Errorf("%s: the meaning is not a sentence: %q", s.Name, s.Doc)
 		}
-		if err := s.check(s.Default); s.Default != "" && err != nil {
+		if _, err := s.read(s.Default); s.Default != "" && err != nil {
 			t.Errorf("%s: default %q: %v", s.Name, s.Default, err)
 		}
 	}
@@ -77,13 +79,58 @@ func checkParser[T comparable](t *testing.T, parse func(string) (T, error), good
 }
 
 func TestValueSyntax(t *testing.T) {
-	checkParser(t, size(0), map[string]int64{"0": 0, "100": 100, "2k": 2048, "1.5g": 3 << 29, "4MB": 4 << 20, "1GiB": 1 << 30}, "-1", "1x")
+	checkParser(t, size(0), map[string]int64{"0": 0, "100": 100, "2k": 2048, "1.5g": 3 << 29, "4MB": 4 << 20, "1GiB": 1 << 30, "2Gi": 2 << 30}, "-1", "1x")
 	checkParser(t, processMemory, map[string]int64{"512": 512 << 20, "2g": 2 << 30}, "0", "15m")
-	checkParser(t, duration, map[string]time.Duration{"0": 0, "500ms": time.Second / 2, "2min": 2 * time.Minute, "1h": time.Hour}, "30", "-1s")
+	checkParser(t, duration, map[string]time.Duration{
+		"0": 0, "500ms": time.Second / 2, "2min": 2 * time.Minute, "1h": time.Hour, "1d": 24 * time.Hour, "30S": 30 * time.Second,
+		"1m30s": 90 * time.Second, "9223372036854775807ms": longest,
+	}, "30", "-1s")
 	checkParser(t, boolean, map[string]bool{"true": true, "FALSE": false}, "yes")
 	checkParser(t, atLeast(1), map[string]int{"1": 1}, "0", "1.5")
 	checkParser(t, between(0, 1), map[string]float64{"0": 0, "0.75": 0.75}, "1.1", "NaN")
 	checkParser(t, oneOf("FIFO", "FAIR"), map[string]string{"fair": "FAIR"})
+}
+
+func TestValuesMeanWhatTheyDoInSpark(t *testing.T) {
+	for _, c := range []struct{ name, value, want, warning string }{
+		{"spark.network.timeout", "600", "10m0s", ""},
+		{"spark.locality.wait", "3000", "3s", ""},
+		{"spark.shuffle.io.retryWait", "5", "5s", ""},
+		{"spark.yarn.scheduler.heartbeat.interval-ms", "3s", "3s", ""},
+		{"spark.executor.instances", "0", "0", ""},
+		{"spark.driver.maxResultSize", "-1", "0", ""},
+		{"spark.deploy.maxExecutorRetries", "-1", fmt.Sprint(math.MaxInt), ""},
+		{"spark.reducer.maxSizeInFlight", "48m", "50331648", ""},
+		{"spark.reducer.maxSizeInFlight", "48", "50331648", "taken as 48MiB"},
+		{"spark.reducer.maxSizeInFlight", "50331648", "50331648", "taken as 50331648b"},
+		{"spark.broadcast.blockSize", "512", "524288", ""}, // the first release refused it
+		{"spark.broadcast.blockSize", "4096", "4194304", "taken as 4096KiB"},
+		{"spark.broadcast.blockSize", "1048576", "1048576", "taken as 1048576b"},
+		{"spark.local.dir", "/a, /b,", "[/a /b]", ""},
+		{"spark.local.dir", "a,b", "[a b]", ""},
+		{"spark.local.dir", "/data/a,b/tmp", "[/data/a,b/tmp]", "one folder"},
+	} {
+		v, err := Parse(map[string]string{c.name: c.value})
+		got, _ := declared[c.name].read(c.value)
+		warning := strings.Join(v.Warnings(), "")
+		if err != nil || fmt.Sprint(got) != c.want || !strings.Contains(warning, c.warning) || (warning == "") != (c.warning == "") {
+			t.Errorf("%s=%s: got %v, %v and the warning %q; want %s and %q", c.name, c.value, got, err, warning, c.want, c.warning)
+		}
+	}
+}
+
+func TestFormerNamesGiveWayOnlyWithinALayer(t *testing.T) {
+	const former = "spark.yarn.executor.memoryOverhead"
+	name := ExecutorMemoryOverhead.Name
+	for want, layers := range map[string][]map[string]string{
+		"1g": {{former: "1g"}},
+		"2g": {{former: "1g", name: "2g"}},
+		"3g": {{name: "1g"}, {former: "3g"}},
+	} {
+		if v, err := Parse(layers...); err != nil || !maps.Equal(v.Given(), map[string]string{name: want}) {
+			t.Errorf("%v: got %v, %v", layers, v.Given(), err)
+		}
+	}
 }
 
 func TestFromEnv(t *testing.T) {

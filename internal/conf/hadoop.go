@@ -18,10 +18,10 @@ var (
 		"How often YARN starts an ApplicationMaster that is lost, the first time included. Default: the cluster's setting.")
 	AppMasterMemory = declare("spark.yarn.am.memory", "", processMemory,
 		"The size of the ApplicationMaster's container in client mode. Default: 256m, or what YARN's virtual-memory check needs.")
-	AppMasterWait = declare("spark.yarn.am.waitTime", "100s", duration,
+	AppMasterWait = declare("spark.yarn.am.waitTime", "100s", milliseconds,
 		"How long the ApplicationMaster waits for the driver to connect in client mode.")
-	AllocateInterval = declare("spark.yarn.scheduler.heartbeat.interval-ms", "1000", atLeast(1),
-		"Milliseconds between the ApplicationMaster's heartbeats while it waits for nothing.")
+	AllocateInterval = declare("spark.yarn.scheduler.heartbeat.interval-ms", "1000", withUnit("ms", positiveDuration),
+		"The time between the ApplicationMaster's heartbeats while it waits for nothing.")
 	ExecutorMemoryOverhead = declare("spark.executor.memoryOverhead", "", processMemory,
 		"What an executor's YARN container has beyond spark.executor.memory. Default: a tenth of that, at least 384m, or what YARN's virtual-memory check needs.")
 	DriverMemoryOverhead = declare("spark.driver.memoryOverhead", "", processMemory,

@@ -24,11 +24,34 @@ Settings come from these places. The first that has a value wins.
 2. The environment: ´`+SettingsEnv+`´ is a JSON object of strings, and ´`+MasterEnv+`´ is short for ´spark.master´. ´hibana submit --conf name=value´ reaches the program this way.
 3. The defaults below.
 
-Sizes are binary, as in ´512m´ or ´4g´; a bare number is bytes, or MiB for a process's memory. Durations are written as ´500ms´, ´30s´ or ´2min´. Names under ´`+strings.Join(openPrefixes, "´ and ´")+`´ belong to other software and are passed on unchecked.
+Sizes are binary, as in ´512m´ or ´4g´, and durations are written as ´500ms´, ´30s´, ´2min´ or ´1d´. A bare number has the unit that Spark gives that setting:
+
+| Unit | Settings |
+|---|---|
+| MiB | A process's memory, ´spark.reducer.maxSizeInFlight´ |
+| KiB | ´spark.broadcast.blockSize´ |
+| Bytes | Other sizes |
+| Seconds | ´spark.network.timeout´, ´spark.shuffle.io.retryWait´, ´…unschedulableTaskSetTimeout´, and dynamic allocation's but for ´shuffleTracking.timeout´ |
+| Milliseconds | Spark's other durations. Those under ´hibana.´ need a unit. |
+
+The first release took a bare ´maxSizeInFlight´ or ´blockSize´ as bytes, so one gets a warning, and from 65536 up it still means bytes. It also took ´spark.local.dir´ as one folder; a value such as ´/data/a,b´ still is, with a warning. Spark's former names ´spark.yarn.executor.memoryOverhead´, ´spark.yarn.driver.memoryOverhead´ and ´spark.reducer.maxMbInFlight´ are accepted. ´make test-spark´ checks units and defaults against Spark 4.1.2.
+
+Names under ´`+strings.Join(openPrefixes, "´ and ´")+`´ belong to other software and are passed on unchecked.
 
 | Name | Default | Meaning |
 |---|---|---|
 `, "´", "`")
+
+// sparkDefaults holds Spark's default wherever Hibana has another.
+var sparkDefaults = map[string]string{
+	"spark.broadcast.blockSize":                  "4m",
+	"spark.eventLog.enabled":                     "false",
+	"spark.shuffle.io.retryWait":                 "5s",
+	"spark.ui.enabled":                           "true",
+	"spark.ui.retainedTasks":                     "100000",
+	"spark.ui.showConsoleProgress":               "false",
+	"spark.yarn.scheduler.heartbeat.interval-ms": "3s",
+}
 
 func TestManualIsCurrent(t *testing.T) {
 	var want strings.Builder
@@ -38,6 +61,9 @@ func TestManualIsCurrent(t *testing.T) {
 		fallback := ""
 		if s.Default != "" {
 			fallback = "`" + s.Default + "`"
+		}
+		if inSpark, differs := sparkDefaults[s.Name]; differs {
+			fallback += " (Spark: `" + inSpark + "`)"
 		}
 		fmt.Fprintf(&want, "| `%s` | %s | %s |\n", s.Name, fallback, cell.Replace(s.Doc))
 	}

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/docker/go-units"
 )
 
 // Info describes a setting to people. An empty Default means that Doc says how it is derived.
 type Info struct {
 	Name, Default, Doc string
-	check              func(string) error
+	// read returns what a value means.
+	read func(string) (any, error)
+	// warning, if it is not nil, says what is doubtful about a valid value, or returns "".
+	warning func(string) string
 }
 
 // Setting is a declared setting whose values have type T.
@@ -32,12 +32,15 @@ func All() []Info {
 }
 
 func declare[T any](name, fallback string, parse func(string) (T, error), doc string) Setting[T] {
-	info := Info{Name: name, Default: fallback, Doc: doc, check: func(s string) error {
-		_, err := parse(s)
-		return err
-	}}
+	info := Info{Name: name, Default: fallback, Doc: doc, read: func(s string) (any, error) { return parse(s) }}
 	declared[name] = info
 	return Setting[T]{info, parse}
+}
+
+func (s Setting[T]) withWarning(warning func(value string) string) Setting[T] {
+	s.warning = warning
+	declared[s.Name] = s.Info
+	return s
 }
 
 // Get returns the value given in v, else the default, else the zero value.
@@ -82,35 +85,6 @@ func between(least, most float64) func(string) (float64, error) {
 		}
 		return 0, fmt.Errorf("want a number from %g to %g", least, most)
 	}
-}
-
-func size(least int64) func(string) (int64, error) {
-	return func(s string) (int64, error) {
-		n, err := units.RAMInBytes(s)
-		if err != nil || n < least {
-			return 0, fmt.Errorf("want a size such as 512m or 4g, at least %s", units.BytesSize(float64(least)))
-		}
-		return n, nil
-	}
-}
-
-// processMemory reads a bare number as MiB, as Spark does for memory settings.
-func processMemory(s string) (int64, error) {
-	if _, err := strconv.Atoi(s); err == nil {
-		s += "m"
-	}
-	return size(16 * units.MiB)(s)
-}
-
-func duration(s string) (time.Duration, error) {
-	if s == "0" {
-		return 0, nil
-	}
-	d, err := time.ParseDuration(strings.Replace(s, "min", "m", 1)) // Spark writes minutes as "min"
-	if err != nil || d < 0 {
-		return 0, errors.New("want a duration such as 500ms, 30s or 2min")
-	}
-	return d, nil
 }
 
 func oneOf(choices ...string) func(string) (string, error) {

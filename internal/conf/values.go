@@ -23,6 +23,13 @@ const (
 // openPrefixes hold names that other software defines, so they cannot be checked.
 var openPrefixes = []string{"spark.hadoop.", "spark.executorEnv.", "spark.yarn.appMasterEnv."}
 
+// formerNames are the older spellings that Spark still accepts.
+var formerNames = map[string]string{
+	"spark.reducer.maxMbInFlight":        "spark.reducer.maxSizeInFlight",
+	"spark.yarn.driver.memoryOverhead":   "spark.driver.memoryOverhead",
+	"spark.yarn.executor.memoryOverhead": "spark.executor.memoryOverhead",
+}
+
 // Values is a checked, immutable set of settings. The zero value holds only defaults.
 type Values struct{ given map[string]string }
 
@@ -31,6 +38,12 @@ func Parse(layers ...map[string]string) (Values, error) {
 	given := map[string]string{}
 	for _, layer := range layers {
 		maps.Copy(given, layer)
+		for old, name := range formerNames {
+			if _, both := layer[name]; !both && layer[old] != "" {
+				given[name] = layer[old]
+			}
+			delete(given, old)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if slices.ContainsFunc(openPrefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
@@ -41,11 +54,24 @@ func Parse(layers ...map[string]string) (Values, error) {
 			return Values{}, fmt.Errorf("unknown setting %q; did you mean %q?", name, nearest(name))
 		}
 		given[name] = strings.TrimSpace(given[name])
-		if err := info.check(given[name]); err != nil {
+		if _, err := info.read(given[name]); err != nil {
 			return Values{}, fmt.Errorf("setting %s=%q: %w", name, given[name], err)
 		}
 	}
 	return Values{given}, nil
+}
+
+// Warnings returns a sentence for each value that is valid, but may not mean what its author thinks.
+func (v Values) Warnings() []string {
+	var warnings []string
+	for _, name := range slices.Sorted(maps.Keys(v.given)) {
+		if warn := declared[name].warning; warn != nil {
+			if warning := warn(v.given[name]); warning != "" {
+				warnings = append(warnings, fmt.Sprintf("%s=%s %s", name, v.given[name], warning))
+			}
+		}
+	}
+	return warnings
 }
 
 // FromEnv returns the unchecked layer of settings that the environment holds.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"math/rand/v2"
 	"os"
 	"strings"
 
@@ -17,13 +19,13 @@ func (s *Stores) ScratchFile() (*os.File, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.scratch == nil {
-		dir, err := scratch.New(conf.LocalDir.Get(s.settings))
+		dirs, err := scratch.NewSet(conf.LocalDir.Get(s.settings), slog.New(slog.DiscardHandler)) // the application has warned
 		if err != nil {
 			return nil, err
 		}
-		s.scratch = dir
+		s.scratch = dirs
 	}
-	f, err := os.CreateTemp(s.scratch.Path(), "")
+	f, err := os.CreateTemp(scratch.Pick(s.scratch.Paths(), rand.Int()), "")
 	return f, scratch.Explain(err)
 }
 

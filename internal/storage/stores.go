@@ -53,7 +53,7 @@ type Stores struct {
 	mu      sync.Mutex
 	open    map[Path]FS     // by root
 	leases  map[Path]*lease // by folder
-	scratch *scratch.Dir    // made at its first use
+	scratch scratch.Set     // made at its first use
 }
 
 // New returns the file systems that settings configure. It does no I/O.

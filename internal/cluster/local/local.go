@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,7 +31,7 @@ type manager struct {
 	cores   int // of each executor
 	most    int // executors
 	program cluster.Executable
-	dir     *scratch.Dir
+	dir     scratch.Set
 	feed    *cluster.Feed
 	running sync.WaitGroup
 
@@ -53,7 +54,7 @@ func Open(master cluster.Master, app cluster.Application) (cluster.Manager, erro
 	if err != nil {
 		return nil, err
 	}
-	dir, err := scratch.New(conf.LocalDir.Get(app.Settings))
+	dir, err := scratch.NewSet(conf.LocalDir.Get(app.Settings), slog.New(slog.DiscardHandler)) // the driver has warned
 	if err != nil {
 		return nil, errors.Join(err, program.Close())
 	}
@@ -163,6 +164,9 @@ func (m *manager) start() error {
 		ID: id, Driver: m.app.Driver, Host: rpc.Loopback, Cores: m.cores,
 		KeyFile: m.keyFile(), Scratch: filepath.Join(m.dir.Path(), "executor-"+string(id)), Lifeline: true,
 	}
+	for _, other := range m.dir.Paths()[1:] {
+		launch.MoreScratch = append(launch.MoreScratch, filepath.Join(other, filepath.Base(launch.Scratch)))
+	}
 	if err := os.Mkdir(launch.Scratch, 0o700); err != nil {
 		return err
 	}
@@ -190,7 +194,9 @@ func (m *manager) watch(p *process.Process, out *output, launch cluster.Launch) 
 	started := time.Now()
 	_, reason := p.Wait()
 	out.close()
-	_ = os.RemoveAll(launch.Scratch) // Close tries again, and reports
+	for _, dir := range append([]string{launch.Scratch}, launch.MoreScratch...) {
+		_ = os.RemoveAll(dir) // Close tries again, and reports
+	}
 
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -66,7 +66,7 @@ type executor struct {
 func newAllocator(master *yarnrpc.Master, rm *yarnrpc.Client, settings conf.Values, log *slog.Logger) *allocator {
 	return &allocator{
 		master: master, rm: rm, log: log, wake: mailbox.NewSignal(), executors: map[yarnrpc.ContainerID]*executor{},
-		interval:     time.Duration(conf.AllocateInterval.Get(settings)) * time.Millisecond,
+		interval:     conf.AllocateInterval.Get(settings),
 		localityWait: conf.LocalityWait.Get(settings),
 	}
 }

@@ -27,7 +27,7 @@ type fixture struct {
 // newFixture returns a store whose memory has room for so many frames, and not for one more.
 func newFixture(t *testing.T, frames int64) *fixture {
 	f := &fixture{t: t}
-	f.Store = NewStore(memory.NewBudget(frames*frameSize+frameSize/2), t.TempDir(), func(s Status) {
+	f.Store = NewStore(memory.NewBudget(frames*frameSize+frameSize/2), []string{t.TempDir()}, func(s Status) {
 		f.Open(task.BlockID{}) // would hang if the store held its lock
 		f.reporting.Lock()
 		defer f.reporting.Unlock()
@@ -134,7 +134,7 @@ func (f *fixture) wantEvictions(want ...Status) {
 
 func (f *fixture) wantHeld(memory int64, files int) {
 	f.t.Helper()
-	entries, err := os.ReadDir(f.dir)
+	entries, err := os.ReadDir(f.dirs[0])
 	if err != nil || f.budget.Used() != memory || len(entries) != files {
 		f.t.Fatalf("the store holds %d bytes and %d files (%v), want %d and %d", f.budget.Used(), len(entries), err, memory, files)
 	}

@@ -38,7 +38,7 @@ func (s Status) Gone() bool { return s.MemoryBytes+s.DiskBytes == 0 }
 // Store holds blocks. It is safe for concurrent use.
 type Store struct {
 	budget  *memory.Budget
-	dir     string
+	dirs    []string
 	evicted func(Status)
 
 	mu   sync.Mutex
@@ -54,10 +54,10 @@ type entry struct {
 // overhead is the memory of an entry besides its frames.
 const overhead = 256
 
-// NewStore returns an empty store whose files go in dir. It calls evicted, with no lock held, for each
+// NewStore returns an empty store whose files go in dirs. It calls evicted, with no lock held, for each
 // block that it moves or drops of its own accord.
-func NewStore(budget *memory.Budget, dir string, evicted func(Status)) *Store {
-	return &Store{budget: budget, dir: dir, evicted: evicted, rdds: map[task.RDDID]map[int]*entry{}}
+func NewStore(budget *memory.Budget, dirs []string, evicted func(Status)) *Store {
+	return &Store{budget: budget, dirs: dirs, evicted: evicted, rdds: map[task.RDDID]map[int]*entry{}}
 }
 
 // Open returns a block's frames and their size, if the store has it.

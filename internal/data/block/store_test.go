@@ -60,7 +60,7 @@ func TestBlockThatTheDiskRefusesIsDropped(t *testing.T) {
 	f := newFixture(t, 2)
 	id := blockID(1, 0)
 	f.put(id, MemoryAndDisk, 2)
-	if err := os.Remove(f.dir); err != nil {
+	if err := os.Remove(f.dirs[0]); err != nil {
 		t.Fatal(err)
 	}
 	f.squeeze()
@@ -106,7 +106,7 @@ func TestDamagedBlockFailsItsReaderAndCanBeReplaced(t *testing.T) {
 			f := newFixture(t, 10)
 			id := blockID(1, 0)
 			f.put(id, DiskOnly, 2)
-			files, _ := filepath.Glob(filepath.Join(f.dir, "*"))
+			files, _ := filepath.Glob(filepath.Join(f.dirs[0], "*"))
 			if err := damage(files[0]); err != nil {
 				t.Fatal(err)
 			}

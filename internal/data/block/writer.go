@@ -3,6 +3,7 @@ package block
 import (
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/memory"
+	"github.com/hibana-go/hibana/internal/sys/scratch"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -17,7 +18,7 @@ type Writer struct {
 
 // NewWriter starts a block. The caller publishes or aborts it.
 func (s *Store) NewWriter(id task.BlockID, level Level) *Writer {
-	return &Writer{store: s, id: id, level: level, account: s.budget.Account(id.RDD), spool: frame.NewSpool(s.dir)}
+	return &Writer{store: s, id: id, level: level, account: s.budget.Account(id.RDD), spool: frame.NewSpool(scratch.Pick(s.dirs, id.Partition))}
 }
 
 // Active reports whether the block is still being kept: one that may only be in memory is given up when it does not fit.

@@ -69,7 +69,7 @@ func TestFirstPublishedCopyStays(t *testing.T) {
 func TestWriterReportsADiskThatFails(t *testing.T) {
 	for _, level := range []Level{MemoryAndDisk, DiskOnly} {
 		f := newFixture(t, 0)
-		if err := os.Remove(f.dir); err != nil {
+		if err := os.Remove(f.dirs[0]); err != nil {
 			t.Fatal(err)
 		}
 		id := blockID(1, 0)

@@ -51,7 +51,7 @@ func newCluster(t testing.TB, ids ...task.ExecutorID) *cluster {
 	t.Cleanup(c.Client.Close)
 	for _, id := range ids {
 		h, mux := &holder{dir: t.TempDir()}, http.NewServeMux()
-		h.shuffles, h.blocks = shuffle.NewStore(id, h.dir), block.NewStore(c.budget, h.dir, func(block.Status) {})
+		h.shuffles, h.blocks = shuffle.NewStore(id, h.dir), block.NewStore(c.budget, []string{h.dir}, func(block.Status) {})
 		ServeShuffles(mux, h.shuffles)
 		ServeBlocks(mux, h.blocks)
 		server := clustertest.Must(rpc.Listen(key, "", 0, nil))

@@ -19,8 +19,8 @@ type outputFiles struct{ data, index string }
 const indexEntrySize = 24
 
 // writeFiles writes for each reducer what earlier gives, if it is not nil, and then the held frames.
-func writeFiles(dir string, key outputKey, held *heldOutput, earlier func(io.Writer, int) error) (_ *outputFiles, err error) {
-	data, err := frame.CreateFile(dir, fmt.Sprintf("shuffle-%d-%d-*.data", key.shuffle, key.attempt))
+func writeFiles(dirs []string, key outputKey, held *heldOutput, earlier func(io.Writer, int) error) (_ *outputFiles, err error) {
+	data, err := frame.CreateFile(scratch.Pick(dirs, key.attempt), fmt.Sprintf("shuffle-%d-%d-*.data", key.shuffle, key.attempt))
 	if err != nil {
 		return nil, err
 	}

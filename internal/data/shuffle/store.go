@@ -14,7 +14,7 @@ import (
 // Store holds the map outputs of one executor.
 type Store struct {
 	executor task.ExecutorID
-	dir      string
+	dirs     []string
 
 	mu       sync.RWMutex
 	shuffles map[task.ShuffleID]map[task.ID]*output
@@ -47,9 +47,9 @@ func (h *heldOutput) block(reducer int) []frame.Frame {
 
 func (h *heldOutput) overhead() int64 { return int64(24*len(h.frames) + 4*len(h.starts) + 256) }
 
-// NewStore returns an empty store whose files go in dir.
-func NewStore(executor task.ExecutorID, dir string) *Store {
-	return &Store{executor: executor, dir: dir, shuffles: map[task.ShuffleID]map[task.ID]*output{}}
+// NewStore returns an empty store whose files are spread over dirs.
+func NewStore(executor task.ExecutorID, dirs ...string) *Store {
+	return &Store{executor: executor, dirs: dirs, shuffles: map[task.ShuffleID]map[task.ID]*output{}}
 }
 
 // Block is what one map task wrote for one reducer.
@@ -193,7 +193,7 @@ func (s *Store) keep(key outputKey, held *heldOutput, size int64, account *memor
 
 func (s *Store) moveToDisk(key outputKey, held *heldOutput) {
 	moved := new(output)
-	if moved.files, moved.lost = writeFiles(s.dir, key, held, nil); moved.lost != nil {
+	if moved.files, moved.lost = writeFiles(s.dirs, key, held, nil); moved.lost != nil {
 		moved.files = nil
 	}
 	s.mu.Lock()

@@ -122,7 +122,7 @@ func (w *Writer) Commit(store *Store, shuffle task.ShuffleID) task.MapOutput {
 	if w.spills == nil && w.account.Grow(size) {
 		store.keep(key, held, size, &w.account)
 	} else {
-		files, err := writeFiles(store.dir, key, held, w.copySpilled())
+		files, err := writeFiles(store.dirs, key, held, w.copySpilled())
 		w.work.Must(err)
 		store.add(key, &output{files: files})
 	}

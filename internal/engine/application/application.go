@@ -49,7 +49,7 @@ type Application struct {
 	id      string
 	log     *slog.Logger
 	limits  memory.Limits
-	scratch *scratch.Dir
+	scratch scratch.Set
 	monitor ui.Monitor
 	files   files
 	close   sync.Once
@@ -68,7 +68,7 @@ func Start(ctx context.Context, settings conf.Values, log *slog.Logger) (*Applic
 	if err != nil {
 		return nil, err
 	}
-	dir, err := scratch.New(conf.LocalDir.Get(settings))
+	dir, err := scratch.NewSet(conf.LocalDir.Get(settings), log)
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +79,9 @@ func Start(ctx context.Context, settings conf.Values, log *slog.Logger) (*Applic
 	a.Memory, a.limits = sizeExecutors(settings, master)
 	err = a.monitor.Start(ctx, ui.Application{ID: a.id, Settings: settings, Stores: a.Stores, Log: log, Inspect: a.inspect})
 	a.log, a.Stores.Log = a.monitor.Log, a.monitor.Log
+	for _, warning := range settings.Warnings() {
+		a.log.Warn(warning)
+	}
 	a.Driver = driver.New(a.driverConfig(err == nil))
 	a.Graph = plan.NewGraph(a.Driver)
 	if err == nil {
@@ -115,7 +118,7 @@ func (a *Application) driverConfig(monitored bool) driver.Config {
 
 func (a *Application) startExecutors(ctx context.Context) error {
 	if a.Master.Kind == cluster.Local {
-		cfg := executor.Config{Memory: a.Memory, Limits: a.limits, Dir: a.scratch.Path(), Settings: a.Settings, Log: a.log, Stores: a.Stores}
+		cfg := executor.Config{Memory: a.Memory, Limits: a.limits, Dirs: a.scratch.Paths(), Settings: a.Settings, Log: a.log, Stores: a.Stores}
 		a.backend.Store(local.Start(a.Driver, cfg, a.Master.Cores, a.files.localPath))
 		return nil
 	}

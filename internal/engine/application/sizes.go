@@ -25,7 +25,7 @@ func sizeExecutors(settings conf.Values, master cluster.Master) (int64, memory.L
 	}
 	const clusterMemory = 1 << 30
 	limit = cmp.Or(limit, clusterMemory)
-	limits := memory.LimitsFor(limit, cmp.Or(cores, assumedCores))
+	limits := memory.LimitsFor(limit, max(cmp.Or(cores, assumedCores)/conf.TaskCPUs.Get(settings), 1))
 	limits.Buffer = min(cmp.Or(conf.SpillThreshold.Get(settings), limits.Buffer), memory.MaxBuffer)
 	return limit, limits
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/memory"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/storage"
+	"github.com/hibana-go/hibana/internal/sys/scratch"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -22,8 +23,8 @@ type Config struct {
 	Memory int64
 	// Limits are the same on every executor, so that a result does not depend on where its tasks ran.
 	Limits memory.Limits
-	// Dir is a scratch folder, which the caller removes.
-	Dir      string
+	// Dirs are scratch folders, at least one, which the caller removes.
+	Dirs     []string
 	Settings conf.Values
 	Log      *slog.Logger
 	Stores   *storage.Stores
@@ -65,7 +66,7 @@ type Executor struct {
 func New(cfg Config) *Executor {
 	budget := memory.NewBudget(memory.BudgetFor(cfg.Memory))
 	return &Executor{
-		Blocks: block.NewStore(budget, cfg.Dir, cfg.Evicted), Shuffles: shuffle.NewStore(cfg.ID, cfg.Dir),
+		Blocks: block.NewStore(budget, cfg.Dirs, cfg.Evicted), Shuffles: shuffle.NewStore(cfg.ID, cfg.Dirs...),
 		cfg: cfg, budget: budget, running: map[task.ID]*task.Attempt{},
 		idle: make(chan *attempt), stopping: make(chan struct{}),
 	}
@@ -74,7 +75,7 @@ func New(cfg Config) *Executor {
 // Launch starts a task.
 func (e *Executor) Launch(t Task) {
 	a := &attempt{executor: e, task: t}
-	a.workspace = shuffle.Workspace{Attempt: task.NewAttempt(t.ID), Budget: e.budget, Limits: e.cfg.Limits, Dir: e.cfg.Dir}
+	a.workspace = shuffle.Workspace{Attempt: task.NewAttempt(t.ID), Budget: e.budget, Limits: e.cfg.Limits, Dir: scratch.Pick(e.cfg.Dirs, t.ID)}
 	e.mu.Lock()
 	e.running[t.ID] = a.workspace.Attempt
 	e.mu.Unlock()

@@ -33,7 +33,7 @@ func newFixture(t *testing.T) *fixture {
 	const limit = 64 << 20
 	f := &fixture{t: t, results: make(chan Result, 2)}
 	f.executor = New(Config{
-		ID: "e1", Memory: limit, Limits: memory.LimitsFor(limit, 1), Dir: t.TempDir(), Remote: f,
+		ID: "e1", Memory: limit, Limits: memory.LimitsFor(limit, 1), Dirs: []string{t.TempDir()}, Remote: f,
 		Done: func(r Result) { f.results <- r }, Evicted: func(b block.Status) { f.evicted = append(f.evicted, b) },
 	})
 	t.Cleanup(func() { f.executor.Stop(context.Background()) })

@@ -9,6 +9,7 @@ import (
 
 // Config is the scheduler's policy. Package conf explains each setting.
 type Config struct {
+	TaskCPUs            int
 	MaxTaskFailures     int
 	MaxStageAttempts    int
 	MaxIdleShuffleBytes int64
@@ -45,6 +46,7 @@ func NewConfig(v conf.Values) Config {
 		return conf.LocalityWait.Get(v)
 	}
 	return Config{
+		TaskCPUs:            conf.TaskCPUs.Get(v),
 		MaxTaskFailures:     cmp.Or(conf.TaskMaxFailures.Get(v), 4),
 		MaxStageAttempts:    conf.StageMaxAttempts.Get(v),
 		MaxIdleShuffleBytes: conf.IdleShuffleLimit.Get(v),

@@ -10,7 +10,7 @@ import (
 type executor struct {
 	id      task.ExecutorID
 	host    string
-	cores   int
+	cores   int // how many tasks it runs at once
 	running []*attempt
 	// epoch rises when the executor's map output is distrusted, along with any it is writing.
 	epoch   int
@@ -25,7 +25,7 @@ func (s *Scheduler) ExecutorAdded(id task.ExecutorID, host string, cores int) {
 		return
 	}
 	e := &executor{
-		id: id, host: host, cores: max(cores, 1),
+		id: id, host: host, cores: max(cores/max(s.cfg.TaskCPUs, 1), 1),
 		outputs: map[task.ShuffleID]int{},
 		blocks:  map[task.BlockID]struct{}{},
 	}

@@ -19,6 +19,7 @@ const forever = time.Duration(math.MaxInt64)
 
 // Policy grows with the backlog and shrinks with idleness.
 type Policy struct {
+	taskCPUs                      int
 	least, most                   int
 	firstWait, laterWait          time.Duration
 	idle, idleCached, idleShuffle time.Duration
@@ -40,6 +41,7 @@ func New(v conf.Values) (*Policy, error) {
 		return fallback
 	}
 	p := &Policy{
+		taskCPUs:    conf.TaskCPUs.Get(v),
 		least:       conf.MinExecutors.Get(v),
 		most:        cmp.Or(conf.MaxExecutors.Get(v), math.MaxInt32),
 		firstWait:   conf.BacklogTimeout.Get(v),
@@ -115,7 +117,7 @@ func (p *Policy) Review(now time.Time, load Load) Review {
 }
 
 func (p *Policy) retarget(now time.Time, load Load) {
-	cores := max(load.Cores, 1)
+	cores := max(load.Cores/p.taskCPUs, 1)
 	useful := min(max((load.Waiting+load.Running+cores-1)/cores, p.least), p.most)
 	if load.Waiting > 0 && load.Running == 0 {
 		// Every executor turns the tasks down, so only another can help.

@@ -130,15 +130,15 @@ func serve(ctx context.Context, launch cluster.Launch) (err error) {
 		return fmt.Errorf("opening a port for other executors: %w", err)
 	}
 	defer server.Close()
-	dir, err := scratch.New(launch.Scratch)
+	dirs, err := scratch.NewSet(append([]string{launch.Scratch}, launch.MoreScratch...), slog.Default())
 	if err != nil {
 		return err
 	}
-	defer dir.Close() // the manager may be gone too
+	defer dirs.Close() // the manager may be gone too
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	s := newService(ctx, driver, launch, settings, app, server.Address(), dir.Path())
+	s := newService(ctx, driver, launch, settings, app, server.Address(), dirs.Paths())
 	defer s.stores.Close()
 	member := control.Member{ID: launch.ID, Host: cmp.Or(launch.Host, rpc.Loopback), Address: server.Address(), Cores: launch.Cores}
 	if s.link, err = control.Join(ctx, driver, member, settings); err != nil {
@@ -167,18 +167,18 @@ func register(ctx context.Context, driver control.Driver) (settings conf.Values,
 	return settings, app, err
 }
 
-func newService(ctx context.Context, driver control.Driver, launch cluster.Launch, settings conf.Values, app control.Application, address, dir string) *service {
+func newService(ctx context.Context, driver control.Driver, launch cluster.Launch, settings conf.Values, app control.Application, address string, dirs []string) *service {
 	s := &service{
-		ctx: ctx, dir: dir, driver: driver, stores: storage.New(settings),
+		ctx: ctx, dir: dirs[0], driver: driver, stores: storage.New(settings),
 		stages: map[task.StageID]stage{}, outputs: map[task.ShuffleID]control.SetOutputs{}, broadcasts: broadcasts{},
 		parcels: &parcel.Store{
-			Client: driver.Client, Driver: driver.Address, Self: address, Dir: dir,
+			Client: driver.Client, Driver: driver.Address, Self: address, Dir: dirs[0],
 			PeerPatience: driver.Patience / 8, DriverPatience: driver.Patience,
 		},
 	}
 	s.log = s.process.Tee(slog.Default()).With("executor", launch.ID)
 	s.executor = executor.New(executor.Config{
-		ID: launch.ID, Memory: app.Memory, Limits: app.Limits, Dir: dir, Settings: settings, Log: s.log, Stores: s.stores, Remote: s,
+		ID: launch.ID, Memory: app.Memory, Limits: app.Limits, Dirs: dirs, Settings: settings, Log: s.log, Stores: s.stores, Remote: s,
 		Done:    s.report,
 		Evicted: func(b block.Status) { s.link.Send(control.Evicted{Block: b}) },
 	})
@@ -186,7 +186,7 @@ func newService(ctx context.Context, driver control.Driver, launch cluster.Launc
 	s.peers = &exchange.Peers{
 		Client: driver.Client, Self: launch.ID, Local: s.executor.Shuffles, Patience: driver.Patience,
 		Retries: conf.FetchRetries.Get(settings), RetryWait: conf.FetchRetryWait.Get(settings),
-		MaxInFlight: min(conf.MaxSizeInFlight.Get(settings), app.Memory/8/int64(max(launch.Cores, 1))),
+		MaxInFlight: min(conf.MaxSizeInFlight.Get(settings), app.Memory/8/int64(max(launch.Cores/conf.TaskCPUs.Get(settings), 1))),
 	}
 	s.replicas = newReplicas(s)
 	s.hooks = []closure.Hook{control.Broadcasts.Bind(s.bindBroadcast), control.Accumulators.Bind(bindAccumulator)}
