@@ -14,13 +14,15 @@ import (
 	"github.com/hibana-go/hibana/internal/testing/peer"
 )
 
-// A query is a job as SQL on the view source.
+// A query is a job as SQL on the view source, or on a view of each of several tables.
 type query struct {
 	format string
 	// columns are given for text, as Hibana's struct gives them, so that no engine has to guess.
 	columns []sqlColumn
 	// file is in peers/sql. Without one, the job saves its source as Parquet with snappy.
 	file string
+	// tables names the input's Parquet files, if they hold different tables.
+	tables []string
 }
 
 // A sqlColumn has its type in Spark's spelling.
@@ -40,13 +42,29 @@ var (
 
 // queries holds the queries by the name of their program.
 var queries = map[string]query{
-	job.Q1.Program:           {"parquet", nil, "q1.sql"},
-	job.Q6.Program:           {"parquet", nil, "q6.sql"},
-	job.Q1CSV.Program:        {"csv", lineItemColumns, "q1.sql"},
-	job.Q1JSON.Program:       {"json", lineItemColumns, "q1.sql"},
-	job.CSVToParquet.Program: {"csv", lineItemColumns, ""},
-	job.Articles.Program:     {"parquet", nil, "articles.sql"},
-	job.Events.Program:       {"json", eventColumns, "events.sql"},
+	job.Q1.Program:           {format: "parquet", file: "q1.sql"},
+	job.Q3.Program:           {format: "parquet", file: "q3.sql", tables: []string{"customer", "orders", "lineitem"}},
+	job.Q6.Program:           {format: "parquet", file: "q6.sql"},
+	job.Q18.Program:          {format: "parquet", file: "q18.sql", tables: []string{"orders", "lineitem"}},
+	job.Q1CSV.Program:        {format: "csv", columns: lineItemColumns, file: "q1.sql"},
+	job.Q1JSON.Program:       {format: "json", columns: lineItemColumns, file: "q1.sql"},
+	job.CSVToParquet.Program: {format: "csv", columns: lineItemColumns},
+	job.Articles.Program:     {format: "parquet", file: "articles.sql"},
+	job.Events.Program:       {format: "json", columns: eventColumns, file: "events.sql"},
+}
+
+type view struct{ name, path string }
+
+// views returns the query's views of a folder. all is the path that means all the folder's files.
+func (q query) views(folder, all string) []view {
+	if q.tables == nil {
+		return []view{{"source", all}}
+	}
+	var views []view
+	for _, table := range q.tables {
+		views = append(views, view{table, filepath.Join(folder, table+".parquet")})
+	}
+	return views
 }
 
 func hasQuery(j job.Job) bool {
@@ -79,11 +97,11 @@ func (q query) columnList(layout string) string {
 
 func duckDBQueryCommand(b *bench, r request) (*exec.Cmd, error) {
 	q := queries[r.job.Program]
-	source := peer.SQLString(filepath.Join(r.args.Input, "[!._]*")) // without the files that Spark hides
+	options := ""
 	if q.columns != nil {
-		source += ", columns = {" + duckDBTypes.Replace(q.columnList("%s: '%s'")) + "}"
+		options = ", columns = {" + duckDBTypes.Replace(q.columnList("%s: '%s'")) + "}"
 	}
-	source += map[string]string{"csv": ", header = true, auto_detect = false", "json": ", format = 'newline_delimited'"}[q.format]
+	options += map[string]string{"csv": ", header = true, auto_detect = false", "json": ", format = 'newline_delimited'"}[q.format]
 	sql, err := q.sql(b, "COPY (FROM source) TO "+peer.SQLString(filepath.Join(r.args.Output, "part-0.parquet")))
 	if err != nil {
 		return nil, err
@@ -91,21 +109,29 @@ func duckDBQueryCommand(b *bench, r request) (*exec.Cmd, error) {
 	if q.file != "" {
 		sql = fmt.Sprintf("SET VARIABLE answer = (SELECT string_agg(concat_ws(' ', *COLUMNS(*)), ' ') FROM (%s))", sql)
 	}
-	return duckDBScript(b, r, fmt.Sprintf("CREATE MACRO size(list) AS len(list);\nCREATE VIEW source AS FROM read_%s(%s);\n%s;", q.format, source, sql))
+	statements := []string{"CREATE MACRO size(list) AS len(list)"}
+	for _, v := range q.views(r.args.Input, filepath.Join(r.args.Input, "[!._]*")) { // without the files that Spark hides
+		statements = append(statements, fmt.Sprintf("CREATE VIEW %s AS FROM read_%s(%s%s)", v.name, q.format, peer.SQLString(v.path), options))
+	}
+	return duckDBScript(b, r, strings.Join(append(statements, sql), ";\n")+";")
 }
 
 // sparkArguments returns those of Query.scala and query.py.
 func sparkArguments(b *bench, r request) ([]string, error) {
 	q := queries[r.job.Program]
-	columns, options := "", "path "+peer.SQLString(r.args.Input)
+	columns, options := "", ""
 	if q.columns != nil {
 		columns = "(" + q.columnList("%s %s") + ")"
 	}
 	if q.format == "csv" {
-		options += ", header 'true'"
+		options = ", header 'true'"
 	}
 	sql, err := q.sql(b, fmt.Sprintf("INSERT OVERWRITE DIRECTORY %s USING parquet OPTIONS (compression 'snappy') SELECT * FROM source", peer.SQLString(r.args.Output)))
-	return []string{fmt.Sprint(r.runs), fmt.Sprintf("CREATE OR REPLACE TEMPORARY VIEW source %s USING %s OPTIONS (%s)", columns, q.format, options), sql}, err
+	args := []string{fmt.Sprint(r.runs)}
+	for _, v := range q.views(r.args.Input, r.args.Input) {
+		args = append(args, fmt.Sprintf("CREATE OR REPLACE TEMPORARY VIEW %s %s USING %s OPTIONS (path %s%s)", v.name, columns, q.format, peer.SQLString(v.path), options))
+	}
+	return append(args, sql), err
 }
 
 func sparkSQLCommand(b *bench, r request) (*exec.Cmd, error) {

@@ -10,7 +10,7 @@ import (
 
 // duckDBCeilings says how many times as long as DuckDB each job on tables may take.
 var duckDBCeilings = map[string]float64{
-	job.Q1.Name: 2, job.Q6.Name: 3, job.Q1CSV.Name: 0.8, job.Q1JSON.Name: 1, job.CSVToParquet.Name: 1,
+	job.Q1.Name: 2, job.Q6.Name: 3, job.Q3.Name: 2, job.Q18.Name: 1.5, job.Q1CSV.Name: 0.8, job.Q1JSON.Name: 1, job.CSVToParquet.Name: 1,
 	job.Q1Nullable.Name: 2, job.Articles.Name: 2, job.Events.Name: 2,
 }
 
@@ -36,8 +36,9 @@ func tablesSuite(b *bench) {
 	}
 	speed.print("Tables", fmt.Sprintf("Best of %d runs, from naming the files to the answer, with %d threads. Hibana has plain closures and its default settings. "+
 		"The others run SQL and are told the types of text columns; Spark (with %[2]d shuffle partitions) and Sail repeat each job in one process, so their later runs are warm. "+
-		"q1 and q6 are TPC-H's queries on the Parquet of `tpchgen-cli`, whose decimals Hibana reads as `float64`. "+
-		"DuckDB wrote the same table as CSV and JSON Lines, and Spark as nullable Parquet with zstd. "+
+		"q1, q3, q6 and q18 are TPC-H's queries on the Parquet of `tpchgen-cli`, whose decimals Hibana reads as `float64`; rows are those of lineitem. "+
+		"q3 is two `Join`s and a `ReduceByKey`. q18 is `ReduceByKey`, `Filter` and `Join`, and on every engine leaves out the customer's name. "+
+		"DuckDB wrote lineitem as CSV and JSON Lines, and Spark as nullable Parquet with zstd. "+
 		"articles searches a Parquet table of 1 KB texts. json-events sums nested events in gzip files, whose keys come in any order.", b.runs+1, cores))
 	sizes.print("The size of Parquet files", "What the same runs saved, all with snappy.")
 	writerMemory(b)

@@ -33,7 +33,9 @@ var Programs = map[string]func(context.Context, *rdd.Context, job.Args) (answer 
 	"manykeys":   manyKeys,
 
 	"q1":             q1Parquet,
+	"q3":             q3,
 	"q6":             q6,
+	"q18":            q18,
 	"q1-csv":         q1CSV,
 	"q1-json":        q1JSON,
 	"csv-to-parquet": csvToParquet,

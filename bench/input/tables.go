@@ -19,9 +19,14 @@ import (
 const LineItemRows = 6e6
 
 // LineItems writes TPC-H's lineitem as one Parquet file, as tpchgen-cli does by default.
-func LineItems(dir string, rows int64) error {
-	return peer.TPCHGen(context.Background(), "parquet", "--quiet", "--tables", "lineitem", "--output-dir", dir,
-		"--scale-factor", fmt.Sprint(float64(rows)/LineItemRows))
+func LineItems(dir string, rows int64) error { return tpch(dir, "lineitem", rows) }
+
+// Orders is like LineItems, and also writes the tables orders and customer.
+func Orders(dir string, lineItems int64) error { return tpch(dir, "customer,orders,lineitem", lineItems) }
+
+func tpch(dir, tables string, lineItems int64) error {
+	return peer.TPCHGen(context.Background(), "parquet", "--quiet", "--tables", tables, "--output-dir", dir,
+		"--scale-factor", fmt.Sprint(float64(lineItems)/LineItemRows))
 }
 
 // LineItemsCSV has DuckDB write lineitem as CSV.

@@ -9,10 +9,12 @@ import (
 	"github.com/hibana-go/hibana/bench/input"
 )
 
-// The jobs on tables. Q1 and Q6 are those queries of TPC-H.
+// The jobs on tables. Q1, Q3, Q6 and Q18 are those queries of TPC-H.
 var (
 	Q1           = Job{"q1", "q1", 3 * input.LineItemRows, input.LineItems}
 	Q6           = Job{"q6", "q6", 3 * input.LineItemRows, input.LineItems}
+	Q3           = Job{"q3", "q3", 3 * input.LineItemRows, input.Orders}
+	Q18          = Job{"q18", "q18", 3 * input.LineItemRows, input.Orders}
 	Q1CSV        = Job{"q1-csv", "q1-csv", input.LineItemRows, input.LineItemsCSV}
 	Q1JSON       = Job{"q1-json", "q1-json", input.LineItemRows, input.LineItemsJSON}
 	CSVToParquet = Job{"csv-to-parquet", "csv-to-parquet", input.LineItemRows, input.LineItemsCSV}
@@ -20,7 +22,7 @@ var (
 	Articles     = Job{"articles", "articles", 1e6, input.Articles}
 	Events       = Job{"json-events", "events", 3e6, input.Events}
 
-	Tables = []Job{Q1, Q6, Q1CSV, Q1JSON, CSVToParquet, Q1Nullable, Articles, Events}
+	Tables = []Job{Q1, Q6, Q3, Q18, Q1CSV, Q1JSON, CSVToParquet, Q1Nullable, Articles, Events}
 )
 
 // LargeRows saves records of 160 KB as Parquet.
@@ -31,6 +33,8 @@ func (j Job) inputName() string {
 	switch j.Name {
 	case Q6.Name:
 		return Q1.Name
+	case Q18.Name:
+		return Q3.Name
 	case CSVToParquet.Name:
 		return Q1CSV.Name
 	}

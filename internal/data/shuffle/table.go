@@ -22,6 +22,7 @@ type table struct {
 	entries []entry // entry 0 matches no key, so that an empty slot needs no special case
 	long    []byte  // keys over inlineMax
 	seeds   [2]uint64
+	direct  numberRange
 	// beside is what the table's owner holds for each key, which find fetches into the cache too.
 	beside prefetch.Array
 
@@ -56,6 +57,7 @@ func (t *table) release() { tables.Put(t) }
 
 // reset keeps room for half as many keys as there were: the next use is usually like the last.
 func (t *table) reset() {
+	t.direct = numberRange{expected: len(t.entries)}
 	slots := slotsFor(len(t.entries) / 2)
 	t.entries = append(t.entries[:0], entry{hi: (inlineMax + 1) << 56})
 	t.long, t.beside = t.long[:0], prefetch.Array{}
@@ -83,9 +85,26 @@ func (t *table) place(e entry, mask uint32) (home, tag uint32) {
 
 // find returns the number of each key of a batch, valid until the next call.
 // A new key is added if insert is set, and is otherwise reported absent.
-//
-// It goes over the batch in passes with no branch to mispredict, and fetches what each needs beforehand.
 func (t *table) find(keys []string, insert bool) []int32 {
+	wasDirect := t.direct.width != 0
+	if wasDirect && t.findDirectly(keys, insert) {
+		return t.ids[:len(keys)]
+	}
+	if wasDirect || insert && len(keys) > 0 && len(t.entries) >= t.direct.nextTry {
+		if t.layOutDirectly(keys) && t.findDirectly(keys, insert) {
+			return t.ids[:len(keys)]
+		}
+		t.direct.nextTry = 2 * (len(t.entries) + len(keys))
+		if t.direct.width != 0 {
+			t.direct.width = 0
+			t.rebuild(slotsFor(len(t.entries) + len(keys)))
+		}
+	}
+	return t.findByHash(keys, insert)
+}
+
+// findByHash goes over the batch in passes with no branch to mispredict, and fetches what each needs beforehand.
+func (t *table) findByHash(keys []string, insert bool) []int32 {
 	if need := len(t.entries) + len(keys); insert && 2*need > len(t.slots) {
 		t.rebuild(slotsFor(need))
 	}
