@@ -103,7 +103,7 @@ func (o *mapGroupsOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, W]) 
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) CoGroup[W any, J interface{ Joined[[]V, []W] }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
 	s := operator.Sides{Left: new(pairType[K, V]), Right: new(pairType[K, W])}
-	return newPairRDD[K, J](p.h.join("CoGroup", s.Keyed(&coGroupOp[K, V, W]{s}), o.h, opts))
+	return newPairRDD[K, J](p.h.byKey("CoGroup", s.Keyed(&coGroupOp[K, V, W]{s}), opts, options(opts).allowKeyed(), o.h))
 }
 
 type coGroupOp[K, V, W any] struct{ inputs operator.Sides }

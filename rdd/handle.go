@@ -92,6 +92,13 @@ func (h handle) keysKept(operation string, op plan.Operator) handle {
 	return h.narrow(operation, op, plan.RecordByRecord|plan.KeepsKeys)
 }
 
+// filtered is like keysKept, for an operator that only drops records.
+//
+//go:noinline
+func (h handle) filtered(operation string, op plan.Operator) handle {
+	return h.narrow(operation, op, plan.RecordByRecord|plan.KeepsKeys|plan.Filters)
+}
+
 // typed sets the record type of a new RDD.
 //
 //go:noinline

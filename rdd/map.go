@@ -38,7 +38,7 @@ func (o *tryMapOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
 
 // FilterMap returns f of each record for which it reports true.
 func (r RDD[T]) FilterMap[U any](f func(T) (U, bool)) RDD[U] {
-	return newRDD[U](r.h.mapped("FilterMap", &filterMapOp[T, U]{f}))
+	return newRDD[U](r.h.narrow("FilterMap", &filterMapOp[T, U]{f}, plan.RecordByRecord|plan.Filters))
 }
 
 type filterMapOp[T, U any] struct{ f func(T) (U, bool) }
@@ -54,7 +54,7 @@ func (o *filterMapOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
 //
 //go:noinline
 func (r RDD[T]) Filter(f func(T) bool) RDD[T] {
-	r.h = r.h.keysKept("Filter", &filterOp[T]{f})
+	r.h = r.h.filtered("Filter", &filterOp[T]{f})
 	return r
 }
 

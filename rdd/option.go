@@ -26,6 +26,7 @@ const (
 	replicasOption        optionKind = "Replicas"
 	partitionWithOption   optionKind = "PartitionWith"
 	keepPartitionerOption optionKind = "KeepPartitioner"
+	broadcastRightOption  optionKind = "BroadcastRight"
 	sortValuesByOption    optionKind = "SortValuesBy"
 )
 

@@ -107,7 +107,7 @@ func (o *flatMapValuesOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, 
 //
 //go:noinline
 func (p PairRDD[K, V]) Filter(f func(K, V) bool) PairRDD[K, V] {
-	p.h = p.h.keysKept("Filter", &pairFilterOp[K, V]{f})
+	p.h = p.h.filtered("Filter", &pairFilterOp[K, V]{f})
 	return p
 }
 

@@ -22,7 +22,9 @@ const LineItemRows = 6e6
 func LineItems(dir string, rows int64) error { return tpch(dir, "lineitem", rows) }
 
 // Orders is like LineItems, and also writes the tables orders and customer.
-func Orders(dir string, lineItems int64) error { return tpch(dir, "customer,orders,lineitem", lineItems) }
+func Orders(dir string, lineItems int64) error {
+	return tpch(dir, "customer,orders,lineitem", lineItems)
+}
 
 func tpch(dir, tables string, lineItems int64) error {
 	return peer.TPCHGen(context.Background(), "parquet", "--quiet", "--tables", tables, "--output-dir", dir,

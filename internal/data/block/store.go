@@ -41,14 +41,16 @@ type Store struct {
 	dirs    []string
 	evicted func(Status)
 
-	mu   sync.Mutex
-	rdds map[task.RDDID]map[int]*entry
+	mu        sync.Mutex
+	rdds      map[task.RDDID]map[int]*entry
+	published uint64 // how many blocks have been
 }
 
 // entry is replaced, not changed.
 type entry struct {
-	spool *frame.Spool
-	lease *memory.Lease // nil on disk
+	spool   *frame.Spool
+	lease   *memory.Lease // nil on disk
+	version uint64
 }
 
 // overhead is the memory of an entry besides its frames.
@@ -62,16 +64,30 @@ func NewStore(budget *memory.Budget, dirs []string, evicted func(Status)) *Store
 
 // Open returns a block's frames and their size, if the store has it.
 func (s *Store) Open(id task.BlockID) (frames frame.Stream, size int64, ok bool) {
-	s.mu.Lock()
-	e := s.rdds[id.RDD][id.Partition]
-	s.mu.Unlock()
+	e := s.use(id)
 	if e == nil {
 		return nil, 0, false
 	}
-	if e.lease != nil {
+	return e.spool.Frames(), e.spool.Size(), true
+}
+
+// Version returns a number that differs each time a block is computed, or zero if the store lacks it. It counts as a use.
+func (s *Store) Version(id task.BlockID) uint64 {
+	if e := s.use(id); e != nil {
+		return e.version
+	}
+	return 0
+}
+
+// use returns a block's entry or nil, and makes it the last to be evicted.
+func (s *Store) use(id task.BlockID) *entry {
+	s.mu.Lock()
+	e := s.rdds[id.RDD][id.Partition]
+	s.mu.Unlock()
+	if e != nil && e.lease != nil {
 		e.lease.Touch()
 	}
-	return e.spool.Frames(), e.spool.Size(), true
+	return e
 }
 
 // Discard drops a block that could not be read.
@@ -119,7 +135,7 @@ func (s *Store) evict(id task.BlockID, old *entry, level Level) {
 	if level != MemoryOnly { // an empty DiskOnly block starts in memory too
 		// A block that the disk has no room for is recomputed, like one kept only in memory.
 		if spool, err := old.spool.CopyToFile(); err == nil {
-			moved = &entry{spool: spool}
+			moved = &entry{spool: spool, version: old.version}
 		}
 	}
 	s.mu.Lock()

@@ -69,7 +69,8 @@ func (w *Writer) Publish() Status {
 	if e := s.rdds[id.RDD][id.Partition]; e != nil || !w.Active() {
 		return e.status(id)
 	}
-	e := &entry{spool: w.spool}
+	s.published++
+	e := &entry{spool: w.spool, version: s.published}
 	w.spool = nil
 	if !e.spool.Spilled() {
 		e.lease = w.account.Keep(e.spool.Size()+overhead, func() { s.evict(id, e, level) })

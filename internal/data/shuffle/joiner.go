@@ -16,16 +16,16 @@ const rightSide, leftSide = 0, 1
 func (w *Workspace) newJoiner() *joiner { return &joiner{Grouper: w.NewGrouper(1)} }
 
 // Build reads the right side, and reports whether it fits in memory.
-func (j *joiner) Build(right Input, trackMatches bool) bool {
+func (j *joiner) Build(right Input) bool {
 	if j.Add(rightSide, right); j.overflow != nil {
 		return false
 	}
 	j.seal()
-	if trackMatches {
-		j.matched = make([]bool, j.table.len())
-	}
 	return true
 }
+
+// TrackMatches makes Probe note which keys it has found. It follows a Build that fitted.
+func (j *joiner) TrackMatches() { j.matched = make([]bool, j.table.len()) }
 
 // Probe returns the right values of each key of a batch, valid until the next call.
 func (j *joiner) Probe(keys []string) []Chunk {

@@ -1,6 +1,8 @@
 package shuffle
 
 import (
+	"slices"
+
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/data/frame"
 )
@@ -27,21 +29,57 @@ type Row struct{ Key, Left, Right int32 }
 // Join lends yield the records of a join, and reports whether it reached the end.
 func (w *Workspace) Join(kind JoinKind, left Side, right Side, yield func(*Matches) bool) bool {
 	m := &matcher{kind: kind, right: right.Format, yield: yield, gathered: right.Format.value.Make(batchSize)}
-	j := w.newJoiner()
-	defer j.Close()
-	if !j.Build(right.Encoded, kind&RightOnly != 0) {
-		return j.Merge(left.Encoded, func(one *Batch, values Chunk) bool {
-			return m.match(left.Format.Decode(one), []Chunk{values})
-		}, m.unmatched)
+	var j *joiner
+	if right.Index != nil {
+		j = right.Index.joiner(w)
+	} else {
+		j = w.newJoiner()
+		defer j.Close()
+		if !j.Build(right.Encoded) {
+			return j.Merge(left.Encoded, func(one *Batch, values Chunk) bool {
+				return m.match(left.Format.Decode(one), []Chunk{values})
+			}, m.unmatched)
+		}
 	}
-	return left.Decoded(func(r *Records) bool { return m.match(r, j.Probe(r.Encoded)) }) && j.Unmatched(m.unmatched)
+	if kind&RightOnly != 0 {
+		j.TrackMatches()
+	}
+	return m.probe(j, left) && j.Unmatched(m.unmatched)
 }
 
-// Side is an input in both its forms, of which one is read.
+// probe passes the left side by the right one, which is in memory.
+func (m *matcher) probe(j *joiner, left Side) bool {
+	if returnsAll := m.kind&Matched != 0 && m.kind&LeftOnly != 0; returnsAll || !left.IsStored {
+		return left.Decoded(func(r *Records) bool { return m.match(r, j.Probe(r.Encoded)) })
+	}
+	// Only the records that the join returns are decoded.
+	wantsMatch, wanted := m.kind&Matched != 0, new(Batch)
+	return left.Encoded(func(b *Batch) bool {
+		matches := j.Probe(b.Keys)
+		first := slices.IndexFunc(matches, func(values Chunk) bool { return values.Count > 0 != wantsMatch })
+		if first < 0 {
+			return m.match(left.Format.Decode(b), matches)
+		}
+		wanted.Keys, wanted.Values = append(wanted.Keys[:0], b.Keys[:first]...), append(wanted.Values[:0], b.Values[:first]...)
+		for i := first + 1; i < len(matches); i++ {
+			if matches[i].Count > 0 == wantsMatch {
+				matches[len(wanted.Keys)] = matches[i]
+				wanted.add(b.Keys[i], b.Values[i])
+			}
+		}
+		return len(wanted.Keys) == 0 || m.match(left.Format.Decode(wanted), matches[:len(wanted.Keys)])
+	})
+}
+
+// Side is an input in all its forms, of which one is read.
 type Side struct {
 	Format  *Format
 	Encoded Input
 	Decoded Stream
+	// IsStored says that the records start as bytes that never change, so Encoded is the cheaper form.
+	IsStored bool
+	// Index is nil unless the right side of a join has been grouped already.
+	Index *Index
 }
 
 type matcher struct {

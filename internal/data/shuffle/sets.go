@@ -5,7 +5,7 @@ package shuffle
 func (w *Workspace) CompareSets(left, right Input, common bool, yield func(key string, value []byte) bool) bool {
 	j := w.newJoiner()
 	defer j.Close()
-	if !j.Build(right, common) {
+	if !j.Build(right) {
 		j.Add(leftSide, left)
 		return j.Groups(func(g *Group) bool {
 			if shared := g.sorted.isAt(g.Key, rightSide); shared != common {
@@ -24,6 +24,9 @@ func (w *Workspace) CompareSets(left, right Input, common bool, yield func(key s
 			}
 			return true
 		})
+	}
+	if common {
+		j.TrackMatches()
 	}
 	return left(func(b *Batch) bool {
 		for i, id := range j.table.find(b.Keys, false) {

@@ -18,21 +18,26 @@ func TestTableNumbersKeysAsItMeetsThem(t *testing.T) {
 		table, ids := newTable(), map[string]int32{}
 		defer table.release()
 		for _, b := range batchesOf(randomRecords(random)) {
-			insert := random.IntN(4) > 0
-			for i, id := range table.find(b.Keys, insert) {
-				want, known := ids[b.Keys[i]]
-				if !known && insert {
-					want = int32(len(ids))
-					ids[b.Keys[i]] = want
-				} else if !known {
-					want = absent
-				}
-				if id != want || id != absent && table.keys(nil, int(id))[0] != b.Keys[i] {
-					t.Fatalf("%q has the number %d, want %d", b.Keys[i], id, want)
-				}
-			}
+			checkFind(t, table, ids, b.Keys, random.IntN(4) > 0)
 		}
 	})
+}
+
+// checkFind holds a table to ids, a map that it keeps up to date.
+func checkFind(t *testing.T, table *table, ids map[string]int32, keys []string, insert bool) {
+	t.Helper()
+	for i, id := range table.find(keys, insert) {
+		want, known := ids[keys[i]]
+		if !known && insert {
+			want = int32(len(ids))
+			ids[keys[i]] = want
+		} else if !known {
+			want = absent
+		}
+		if id != want || id != absent && table.keys(nil, int(id))[0] != keys[i] {
+			t.Fatalf("%q has the number %d, want %d", keys[i], id, want)
+		}
+	}
 }
 
 func TestSorterIsStable(t *testing.T) {

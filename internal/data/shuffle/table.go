@@ -45,10 +45,19 @@ const (
 	cachedBytes = 512 << 10
 )
 
-var tables = sync.Pool{New: func() any { return &table{seeds: [2]uint64{rand.Uint64(), rand.Uint64()}} }}
+var tables sync.Pool
 
 func newTable() *table {
-	t := tables.Get().(*table)
+	t, ok := tables.Get().(*table)
+	if !ok {
+		return newUnpooledTable()
+	}
+	t.reset()
+	return t
+}
+
+func newUnpooledTable() *table {
+	t := &table{seeds: [2]uint64{rand.Uint64(), rand.Uint64()}}
 	t.reset()
 	return t
 }

@@ -28,10 +28,16 @@ type attempt struct {
 	warnings []Warning
 }
 
+// GuideInput is the input through which a sink reads its stage's guide.
+const GuideInput = 1
+
 // drain runs the stage, and returns its sink's result.
 func (a *attempt) drain() []byte {
 	stage := a.task.Stage
 	sink := &plan.Node{ID: stage.SinkID, Layout: plan.Layout{Inputs: []plan.Input{{Parent: stage.Node}}}}
+	if stage.Guide != nil {
+		sink.Inputs = append(sink.Inputs, *stage.Guide)
+	}
 	c := a.newCall(plan.Partition{Node: sink, Index: a.task.Partition})
 	result := stage.Sink.(Sink).Drain(c)
 	c.finish(true)

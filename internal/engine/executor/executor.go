@@ -52,6 +52,7 @@ type Executor struct {
 
 	cfg    Config
 	budget *memory.Budget
+	memo   *memory.Memo
 	// idle reaches the goroutines that wait for another task, until stopping is closed.
 	idle     chan *attempt
 	stopping chan struct{}
@@ -67,7 +68,7 @@ func New(cfg Config) *Executor {
 	budget := memory.NewBudget(memory.BudgetFor(cfg.Memory))
 	return &Executor{
 		Blocks: block.NewStore(budget, cfg.Dirs, cfg.Evicted), Shuffles: shuffle.NewStore(cfg.ID, cfg.Dirs...),
-		cfg: cfg, budget: budget, running: map[task.ID]*task.Attempt{},
+		cfg: cfg, budget: budget, memo: budget.NewMemo(), running: map[task.ID]*task.Attempt{},
 		idle: make(chan *attempt), stopping: make(chan struct{}),
 	}
 }

@@ -14,11 +14,15 @@ func (c *Call) IsShuffled(input int) bool { return c.node.Inputs[input].Shuffle 
 // Fetch returns this partition's frames of a shuffled input, in the order of the map partitions.
 func (c *Call) Fetch(input int) frame.Stream {
 	id := c.node.Inputs[input].Shuffle.ID
+	return c.Metered(c.attempt.executor.cfg.Remote.Shuffle(c.Context(), id, c.mapOutputs(id), c.Partition), &c.Metrics.ShuffleRead)
+}
+
+func (c *Call) mapOutputs(id task.ShuffleID) []task.MapOutput {
 	outputs, ok := c.attempt.task.Inputs.MapOutputs(id)
 	if !ok {
 		c.Fail(&task.FetchError{Shuffle: id, Err: errors.New("the shuffle has no output")})
 	}
-	return c.Metered(c.attempt.executor.cfg.Remote.Shuffle(c.Context(), id, outputs, c.Partition), &c.Metrics.ShuffleRead)
+	return outputs
 }
 
 // Metered adds to a volume the frames that are read, and unwinds a killed attempt between them.

@@ -28,7 +28,7 @@ func Checkpoint(folders *storage.Checkpoints, origin *plan.Origin) plan.Checkpoi
 			return plan.Layout{}, err
 		}
 		runtime.AddCleanup(op, folders.Discard, op.dir) // every node that reads the files has this operator
-		layout := plan.Layout{Op: op, Partitioner: n.Partitioner, Checkpointed: true}
+		layout := plan.Layout{Op: op, Partitioner: n.Partitioner, Checkpointed: true, Bytes: n.EstimatedBytes()}
 		files, err := decodeResults[checkpointFile](results)
 		for _, file := range files {
 			layout.AddSplit(file, nil)

@@ -4,6 +4,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor"
+	"github.com/hibana-go/hibana/internal/engine/plan"
 )
 
 // Combiner is the typed half of an aggregation by key.
@@ -16,7 +17,7 @@ type Combiner interface {
 // as well as after it. in is the type of the pairs that it reads, and out of those that hold accumulators.
 func Combine(in, out PairType, how Combiner) Keyed {
 	op := combineOp{in, out, how}
-	return Keyed{Op: op, Inputs: []PairType{in}, writer: op}
+	return Keyed{Op: op, Inputs: []PairType{in}, writer: op, traits: plan.Aggregates}
 }
 
 // combineOp is both sides of the shuffle.

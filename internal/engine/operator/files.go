@@ -42,6 +42,7 @@ func (f Files) cut(ctx context.Context, files []storage.File, cutter storage.Cut
 		hosts := s.Hosts
 		s.Hosts = nil // tasks have no use for them
 		layout.AddSplit(s, hosts)
+		layout.Bytes += float64(s.End - s.Start)
 		if s.Uncut {
 			layout.Notes = append(layout.Notes, event.Note{Kind: event.Unsplittable, Partition: i, Path: s.File.Path.String(), Bytes: s.File.Size})
 		}
@@ -63,6 +64,9 @@ func (f Files) Whole(op plan.Operator) plan.Definition {
 		batches, err := f.App.Stores.Batches(ctx, files, f.MinPartitions)
 		for _, b := range batches {
 			layout.AddSplit(b.Files, b.Hosts)
+		}
+		for _, file := range files {
+			layout.Bytes += float64(file.Size)
 		}
 		return layout, err
 	}

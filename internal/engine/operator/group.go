@@ -40,7 +40,7 @@ func StreamGroup(format *shuffle.Format, g *shuffle.Group, yield func(codec.Valu
 	}
 }
 
-// Sides are the two inputs of a join or a co-group, which share a type of key.
+// Sides are the two inputs of a co-group, which share a type of key.
 type Sides struct{ Left, Right PairType }
 
 // Keyed returns the operation in which op reads the sides.
@@ -59,9 +59,4 @@ func (s Sides) CoGroup(c *executor.Call, yield func(key, left, right codec.Value
 		key := left.Format.GroupKey(g)
 		return yield(key, left.Format.Values(g, 0), right.Format.Values(g, 1))
 	})
-}
-
-// Join lends yield the rows of a join, a batch at a time.
-func (s Sides) Join(c *executor.Call, kind shuffle.JoinKind, yield func(*shuffle.Matches) bool) bool {
-	return c.Workspace().Join(kind, readPairs(c, s.Left, 0), readPairs(c, s.Right, 1), yield)
 }

@@ -16,8 +16,11 @@ type Keyed struct {
 	Inputs []PairType
 	// writer, if set, shuffles the one input in place of a pairWriter.
 	writer executor.Sink
-	// LikeFirst makes the default partitioner that of the first parent, or else a hash of as many partitions.
-	LikeFirst bool
+	// likeFirst makes the default partitioner that of the first parent, or else a hash of as many partitions.
+	likeFirst bool
+	traits    plan.Traits
+	// join is zero unless the operation is one.
+	join shuffle.JoinKind
 }
 
 // PartitionBy returns the operation that only moves pairs to their partitions, and perhaps sorts each by key.
@@ -32,18 +35,21 @@ func (k Keyed) Define(chosen *shuffle.Partitioner, parallelism int) plan.Definit
 		p, first := chosen, parents[0]
 		switch {
 		case p != nil:
-		case k.LikeFirst && first.Partitions > 0:
+		case k.likeFirst && first.Partitions > 0:
 			p = cmp.Or(first.Partitioner, &shuffle.Partitioner{N: first.Partitions})
 		default:
 			p = defaultPartitioner(parents, parallelism)
 		}
-		layout := plan.Layout{Partitions: p.N, Op: k.Op, Partitioner: p}
+		layout := plan.Layout{Partitions: p.N, Op: k.Op, Traits: k.traits, Partitioner: p}
 		for i, parent := range parents {
 			input := plan.Input{Parent: parent}
 			if !p.Equal(parent.Partitioner) {
 				input = shuffled(parent, cmp.Or[executor.Sink](k.writer, pairWriter{k.Inputs[i]}), p)
 			}
 			layout.Inputs = append(layout.Inputs, input)
+		}
+		if k.join != 0 {
+			k.filterLargeSide(&layout, false)
 		}
 		return layout, nil
 	}

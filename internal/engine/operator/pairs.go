@@ -37,21 +37,23 @@ func pairFormat(c *executor.Call, t PairType) *shuffle.Format {
 
 // readPairs opens an input of a keyed operation, which is either shuffled or already partitioned rightly.
 func readPairs(c *executor.Call, t PairType, input int) shuffle.Side {
-	s := shuffle.Side{Format: pairFormat(c, t)}
+	format := pairFormat(c, t)
 	if c.IsShuffled(input) {
-		s.Encoded = fetchBatches(c, input)
-		s.Decoded = s.Format.Decoded(s.Encoded)
-	} else {
-		s.Decoded = func(yield func(*shuffle.Records) bool) bool {
-			b := s.Format.NewBatcher(yield)
-			if complete, could := c.ReadInto(input, b); could {
-				return complete
-			}
-			return t.Unzip(c, input, b)
-		}
-		s.Encoded = s.Format.Encoded(s.Decoded)
+		return encodedSide(format, func(yield func(*shuffle.Batch) bool) bool { return fetchBatches(c, input)(yield) })
 	}
-	return s
+	decoded := func(yield func(*shuffle.Records) bool) bool {
+		b := format.NewBatcher(yield)
+		if complete, could := c.ReadInto(input, b); could {
+			return complete
+		}
+		return t.Unzip(c, input, b)
+	}
+	return shuffle.Side{Format: format, Decoded: decoded, Encoded: format.Encoded(decoded)}
+}
+
+// encodedSide returns the side whose records come from bytes that never change.
+func encodedSide(format *shuffle.Format, in shuffle.Input) shuffle.Side {
+	return shuffle.Side{Format: format, Encoded: in, Decoded: format.Decoded(in), IsStored: true}
 }
 
 // yieldPairs returns a consumer of keys and values that passes them to yield as pairs.

@@ -13,10 +13,11 @@ import (
 
 // Parallelize defines a snapshot of items, taken now, in n even partitions.
 func Parallelize(items codec.Values, n int) (plan.Definition, error) {
-	layout := plan.Layout{Op: framesOp{}}
+	layout := plan.Layout{Op: framesOp{}, Bytes: 1} // zero would mean unknown
 	var frames []frame.Frame
 	encoder := frame.NewEncoder(func(f frame.Frame) error {
 		frames = append(frames, f)
+		layout.Bytes += float64(len(f))
 		return nil
 	})
 	for i, length := 0, uint64(items.Len()); i < n; i++ {
@@ -50,7 +51,8 @@ func (framesOp) Compute(c *executor.Call, yield func(codec.Values) bool) bool {
 
 // Range defines the integers from start up to end, in n even partitions.
 func Range(start, end int64, n int) plan.Definition {
-	return fixed(plan.Layout{Partitions: n, Op: rangeOp{start, uint64(max(start, end) - start), n}})
+	length := uint64(max(start, end) - start)
+	return fixed(plan.Layout{Partitions: n, Op: rangeOp{start, length, n}, Bytes: 8*float64(length) + 1})
 }
 
 type rangeOp struct {

@@ -36,7 +36,7 @@ func (n *Node) Describe() string {
 		}
 		for i := len(inputs) - 1; i >= 0; i-- {
 			next := visit{node: inputs[i].Parent, indent: indent}
-			if inputs[i].Shuffle != nil {
+			if s := inputs[i].Shuffle; s != nil && !s.InPlace {
 				next.marker = "+-"
 			} else if len(inputs) > 1 {
 				next.marker = "| "

@@ -21,8 +21,9 @@ type Node struct {
 	Layout
 
 	// These follow from the rest, and are worked out by link.
-	selfContained bool
-	shortcut      shortcut
+	selfContained  bool
+	shortcut       shortcut
+	estimatedBytes float64
 }
 
 // Layout says how an RDD is computed.
@@ -40,6 +41,8 @@ type Layout struct {
 	Splits []any
 	// Hosts has the machines that store each split. It is nil if none prefers a machine.
 	Hosts [][]string
+	// Bytes is about how much a source reads, or zero if that is not known.
+	Bytes float64
 	// Path and Notes describe a source to people.
 	Path         string
 	Notes        []event.Note
@@ -74,6 +77,10 @@ const (
 	Skimmable
 	// Concatenates says that the partitions are those of the inputs, one input after another. It needs no operator.
 	Concatenates
+	// Filters says that the operator keeps only some of the records.
+	Filters
+	// Aggregates says that it makes one record of all that share a key.
+	Aggregates
 )
 
 // Has reports whether t includes a trait.
@@ -89,6 +96,10 @@ type Input struct {
 	Partitions func(child int) []int
 	// First is where the parent's partitions start in a node that [Concatenates].
 	First int
+	// Whole says that every task reads all the partitions of the shuffle.
+	Whole bool
+
+	guideParent *Node // the parent behind Shuffle.Guide
 }
 
 // Shuffle is the output of a map stage. That output is freed once no node refers to it.
@@ -98,6 +109,18 @@ type Shuffle struct {
 	// Writer is the sink of the map stage.
 	Writer      Operator
 	Partitioner *shuffle.Partitioner
+	// Guide is nil unless the writer needs another input's records.
+	Guide *Guide
+	// InPlace says that no record leaves its partition, so to the user the input is narrow.
+	InPlace bool
+}
+
+// Guide is a shuffle that must be complete before another is written, since every task that writes reads all of it.
+type Guide struct {
+	// Input is the one among the node's inputs whose parent has the records.
+	Input int
+	// Shuffle is that input's, or one that serves only as the guide.
+	Shuffle *Shuffle
 }
 
 // Records stands for an RDD's record type. Unlike a [reflect.Type], it can travel to executors.
@@ -118,8 +141,11 @@ func (n *Node) SelfContained() bool { return n.selfContained }
 // link works out the fields that depend on the parents, which are linked already.
 func (n *Node) link() {
 	n.selfContained = !n.Persisted() && n.Hosts == nil
-	for _, in := range n.Inputs {
+	for i, in := range n.Inputs {
 		n.selfContained = n.selfContained && in.Shuffle == nil && in.Parent.selfContained
+		if in.Shuffle != nil && in.Shuffle.Guide != nil {
+			n.Inputs[i].guideParent = n.Inputs[in.Shuffle.Guide.Input].Parent
+		}
 	}
 	n.shortcut = shortcutOf(n)
 }

@@ -110,13 +110,24 @@ func (r *RDD) setLayout(layout Layout) {
 		at := slices.IndexFunc(candidates, func(parent *RDD) bool { return parent.id == in.Parent.ID })
 		r.parents[i], candidates = candidates[at], candidates[at+1:]
 		if in.Shuffle != nil {
-			in.Shuffle.ID = task.ShuffleID(g.lastShuffle.Add(1))
-			runtime.AddCleanup(in.Shuffle, g.keeper.ShuffleReleased, in.Shuffle.ID)
+			g.register(in.Shuffle)
 		}
 	}
 	r.define, r.summary, layout.Summary = nil, layout.Summary, nil
 	r.node = &Node{ID: r.id, Origin: r.origin, Records: r.Records, Name: r.name, Storage: r.storage, Layout: layout}
 	r.node.link()
+	r.node.estimatedBytes = estimateBytes(r.node)
+}
+
+// register gives an id to a shuffle and its guide, unless they have one, and frees their output once they are unreachable.
+func (g *Graph) register(s *Shuffle) {
+	if s.Guide != nil {
+		g.register(s.Guide.Shuffle)
+	}
+	if s.ID == 0 {
+		s.ID = task.ShuffleID(g.lastShuffle.Add(1))
+		runtime.AddCleanup(s, g.keeper.ShuffleReleased, s.ID)
+	}
 }
 
 // refresh makes a new node if the RDD's marks or its parents' nodes have changed. The caller holds the graph's lock.

@@ -17,11 +17,17 @@ type Stage struct {
 	// Shuffle is what a map stage writes, and Partitioner how. They are zero in a result stage.
 	Shuffle     task.ShuffleID
 	Partitioner *shuffle.Partitioner
+	// Guide is nil unless the sink reads all of a shuffle before it reads Node.
+	Guide *Input
 }
 
 // MapStage returns the stage that writes a shuffled input.
 func (in Input) MapStage() Stage {
-	return Stage{Node: in.Parent, Sink: in.Shuffle.Writer, Shuffle: in.Shuffle.ID, Partitioner: in.Shuffle.Partitioner}
+	s := Stage{Node: in.Parent, Sink: in.Shuffle.Writer, Shuffle: in.Shuffle.ID, Partitioner: in.Shuffle.Partitioner}
+	if guide := in.Shuffle.Guide; guide != nil {
+		s.Guide = &Input{Parent: in.guideParent, Shuffle: guide.Shuffle, Whole: true}
+	}
+	return s
 }
 
 // Detach returns a copy of the stage to send to executors. The copy ends at shuffles, and lacks
@@ -35,7 +41,7 @@ func (s Stage) Detach() *Stage {
 		detached.Layout = Layout{Partitions: n.Partitions, Op: n.Op, Traits: n.Traits, Inputs: make([]Input, len(n.Inputs))}
 		for i, in := range n.Inputs {
 			if in.Shuffle != nil {
-				detached.Inputs[i].Shuffle = &Shuffle{ID: in.Shuffle.ID}
+				detached.Inputs[i] = in.detachShuffle()
 			} else {
 				detached.Inputs[i] = Input{Parent: copies[in.Parent], First: in.First}
 			}
@@ -44,11 +50,25 @@ func (s Stage) Detach() *Stage {
 		copies[n] = detached
 	}
 	s.Node = copies[s.Node]
+	if s.Guide != nil {
+		s.Guide = new(s.Guide.detachShuffle())
+	}
 	return &s
+}
+
+func (in Input) detachShuffle() Input {
+	detached := Input{Shuffle: &Shuffle{ID: in.Shuffle.ID}, Whole: in.Whole}
+	if in.Whole {
+		detached.Shuffle.Partitioner = &shuffle.Partitioner{N: in.Shuffle.Partitioner.N}
+	}
+	return detached
 }
 
 // FindShuffle returns the input through which a task of the stage could read a shuffle if nothing were cached.
 func (s Stage) FindShuffle(id task.ShuffleID) (Input, bool) {
+	if s.Guide != nil && s.Guide.Shuffle.ID == id {
+		return *s.Guide, true
+	}
 	for _, n := range s.Node.NarrowAncestry() {
 		for _, in := range n.Inputs {
 			if in.Shuffle != nil && in.Shuffle.ID == id {

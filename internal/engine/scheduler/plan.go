@@ -99,6 +99,9 @@ func (s *Scheduler) findInputs(st *stage) {
 	for _, in := range st.uncovered {
 		need(in, st.product)
 	}
+	if st.Guide != nil {
+		need(*st.Guide, st.product)
+	}
 
 	type visit struct {
 		node     *plan.Node

@@ -64,7 +64,7 @@ func (s stage) Launch(t scheduler.Task) error {
 func (b *Backend) Kill(_ task.ExecutorID, id task.ID) { b.executor.Kill(id) }
 
 // RemoveShuffle implements [driver.Backend].
-func (b *Backend) RemoveShuffle(id task.ShuffleID) { b.executor.Shuffles.Remove(id) }
+func (b *Backend) RemoveShuffle(id task.ShuffleID) { b.executor.RemoveShuffle(id) }
 
 // RemoveOutput implements [driver.Backend].
 func (b *Backend) RemoveOutput(id task.ShuffleID, output task.MapOutput) {
@@ -72,7 +72,7 @@ func (b *Backend) RemoveOutput(id task.ShuffleID, output task.MapOutput) {
 }
 
 // RemoveBlocks implements [driver.Backend].
-func (b *Backend) RemoveBlocks(id task.RDDID) { b.executor.Blocks.Remove(id) }
+func (b *Backend) RemoveBlocks(id task.RDDID) { b.executor.RemoveBlocks(id) }
 
 // RemoveBroadcast does nothing, since tasks share the driver's value.
 func (*Backend) RemoveBroadcast(task.BroadcastID) {}

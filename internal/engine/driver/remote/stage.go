@@ -90,6 +90,9 @@ func (b *Backend) describeTask(t scheduler.Task) (launch control.Launch, err err
 			}
 		}
 	}
+	if guide := t.Stage.Guide; guide != nil {
+		launch.Shuffles = append(launch.Shuffles, guide.Shuffle.ID)
+	}
 	slices.Sort(launch.Shuffles)
 	launch.Shuffles = slices.Compact(launch.Shuffles)
 	if len(splits) == 0 {

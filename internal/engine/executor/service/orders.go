@@ -41,12 +41,12 @@ func (s *service) carryOut(orders []control.Order) {
 			s.outputs[o.Shuffle] = o
 		case control.RemoveShuffle:
 			delete(s.outputs, o.Shuffle)
-			s.executor.Shuffles.Remove(o.Shuffle)
+			s.executor.RemoveShuffle(o.Shuffle)
 		case control.RemoveOutput:
 			s.executor.Shuffles.RemoveOutput(o.Shuffle, o.Attempt)
 		case control.RemoveBlocks:
 			s.replicas.cancel(o.RDD)
-			s.executor.Blocks.Remove(o.RDD)
+			s.executor.RemoveBlocks(o.RDD)
 		case control.RemoveBroadcast:
 			s.removeBroadcast(o.ID)
 		case control.Replicate:
