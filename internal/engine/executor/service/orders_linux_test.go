@@ -30,7 +30,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	const limit = 64 << 20
 	app := control.Application{Memory: limit, Limits: memory.LimitsFor(limit, 1)}
-	s := newService(t.Context(), control.Driver{}, cluster.Launch{ID: "e1", Cores: 1}, conf.Values{}, app, "", t.TempDir())
+	s := newService(t.Context(), control.Driver{}, cluster.Launch{ID: "e1", Cores: 1}, conf.Values{}, app, "", []string{t.TempDir()})
 	near, far := net.Pipe()
 	s.link = control.NewLink[control.Order, control.Report](far, conf.Values{})
 	f := &fixture{t, s, control.NewLink[control.Report, control.Order](near, conf.Values{}), make(chan control.Ended, 8)}
