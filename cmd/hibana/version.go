@@ -3,15 +3,16 @@ package main
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	library "github.com/hibana-go/hibana/internal/sys/version"
 )
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
-		Short:   "Print the version",
+		Short:   "Print the release and its commit",
 		Example: "  hibana version",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -21,11 +22,7 @@ func newVersionCommand() *cobra.Command {
 	}
 }
 
-// version is the tag or commit that the go command stamped, with the toolchain and platform.
+// version is the release and commit, with the toolchain and platform.
 func version() string {
-	stamped := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		stamped = info.Main.Version
-	}
-	return fmt.Sprintf("%s %s %s/%s", stamped, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s", library.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -9,13 +9,14 @@ import (
 
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/event"
+	"github.com/hibana-go/hibana/internal/sys/version"
 )
 
 // introduce makes an application's first event fit to keep: it hides the secrets, and describes this process.
 func introduce(start event.ApplicationStart, settings conf.Values) *event.ApplicationStart {
 	start.Settings = settings.Redacted()
 	start.Runtime = map[string]string{
-		"goVersion": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH,
+		"hibanaVersion": version.String(), "goVersion": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH,
 		"cores": strconv.Itoa(runtime.GOMAXPROCS(0)), "pid": strconv.Itoa(os.Getpid()),
 	}
 	if u, err := user.Current(); err == nil {
@@ -23,10 +24,8 @@ func introduce(start event.ApplicationStart, settings conf.Values) *event.Applic
 	}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		start.Runtime["program"] = build.Path
-		for _, module := range append(build.Deps, &build.Main) {
-			if module.Path == "github.com/hibana-go/hibana" {
-				start.Runtime["hibanaVersion"] = module.Version
-			}
+		if commit := version.MainCommit(build); commit != "" {
+			start.Runtime["programCommit"] = commit
 		}
 	}
 	return &start

@@ -11,12 +11,13 @@ import (
 	"strings"
 
 	"github.com/hibana-go/hibana"
+	"github.com/hibana-go/hibana/internal/sys/version"
 )
 
 // Module is the library's module path.
-const Module = "github.com/hibana-go/hibana"
+const Module = version.Module
 
-// Unpack writes the library's module, without its tests, into dir.
+// Unpack writes the library's module, without its tests, into dir. The copy records its commit.
 func Unpack(dir string) error {
 	return eachFile(func(name string, content []byte) error {
 		path := filepath.Join(dir, filepath.FromSlash(name))
@@ -80,6 +81,8 @@ func eachFile(visit func(name string, content []byte) error) error {
 			return fs.SkipDir
 		case entry.IsDir() || strings.HasSuffix(name, "_test.go"):
 			return nil
+		case name == version.CommitFile:
+			return visit(name, []byte(version.Commit()+"\n"))
 		}
 		content, err := hibana.Source.ReadFile(name)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hibana-go/hibana/internal/sys/version"
 	"github.com/hibana-go/hibana/internal/ui/inspect"
 	"github.com/hibana-go/hibana/internal/ui/status"
 )
@@ -51,7 +52,9 @@ func Register(mux *http.ServeMux, source Source) {
 	const app = "/applications/{app}"
 	const attempt = app + "/stages/{stage}/{attempt}"
 	a := api{mux, source}
-	a.route("/version", func(*request) (any, error) { return map[string]string{"spark": sparkVersion}, nil })
+	a.route("/version", func(*request) (any, error) {
+		return map[string]string{"spark": sparkVersion, "hibana": version.String()}, nil
+	})
 	a.route("/applications", a.applications)
 	a.route(app, application)
 	a.route(app+"/environment", environment)
