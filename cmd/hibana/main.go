@@ -47,7 +47,7 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("hibana {{.Version}}\n")
 	root.AddCommand(newLogsCommand())
 	root.AddCommand(newSchemaCommand(), newHeadCommand())
-	root.AddCommand(newNewCommand())
+	root.AddCommand(newNewCommand(), newUpgradeCommand())
 	root.AddCommand(newVersionCommand())
 	root.AddCommand(newSubmitCommand(), newMasterCommand(), newWorkerCommand())
 	root.AddCommand(newHistoryCommand(), newShellCommand())

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -20,8 +22,27 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
+		Setup:               shareGoEnvironment,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
+}
+
+// goEnvironment is where the go command keeps and finds modules.
+var goEnvironment = sync.OnceValues(func() (variables map[string]string, err error) {
+	encoded, err := exec.Command("go", "env", "-json", "GOMODCACHE", "GOCACHE", "GOPROXY", "GOTOOLCHAIN").Output()
+	if err == nil {
+		err = json.Unmarshal(encoded, &variables)
+	}
+	return variables, err
+})
+
+// shareGoEnvironment keeps a script, which has no home folder, from downloading modules again.
+func shareGoEnvironment(env *testscript.Env) error {
+	variables, err := goEnvironment()
+	for name, value := range variables {
+		env.Setenv(name, value)
+	}
+	return err
 }
 
 // exits is the script command "exits STATUS PROGRAM ARG...".

@@ -26,44 +26,73 @@ var (
 	starterTest []byte
 )
 
-const libraryFolder = "third_party/hibana"
+// libraryFolder is where a module keeps its copy of the library, as its replace line gives it.
+const libraryFolder = "./third_party/hibana"
 
 func newNewCommand() *cobra.Command {
 	var name string
 	cmd := &cobra.Command{
 		Use:   "new DIR",
-		Short: "Start a Go module with a small job and its test",
+		Short: "Start a Go module with a small job, or add Hibana to a module",
 		Long: `Start a Go module in DIR, which must be new or empty, with a small job and its test.
-The module takes the library from its own copy, in ` + libraryFolder + `.`,
+If DIR has a go.mod, add only the library to that module.
+Either way, the module takes the library from its own copy, in ` + libraryFolder + `.`,
 		Example: `  hibana new wordcount && cd wordcount && go test && go run . main.go
-  hibana new --module example.com/team/etl etl`,
+  hibana new --module example.com/team/etl etl
+  hibana new .`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			toolchain, missing := source.FindToolchain(cmd.Context())
-			if err := createProject(args[0], name); err != nil {
+			dir, err := filepath.Abs(args[0])
+			if err != nil {
 				return err
 			}
-			advice := fmt.Sprintf("Created a job in %s. From there:\n\n", printable.Line(args[0]))
+			var advice, next string
+			switch existing, missing := source.OpenModule(dir); {
+			case missing == nil:
+				err = addLibrary(cmd, existing, name)
+				advice = fmt.Sprintf("Added Hibana to %s. Import %s/rdd, and then:", existing.Path(), source.Module)
+				next = "  go build ./...\n"
+			case errors.Is(missing, fs.ErrNotExist):
+				err = createProject(cmd, dir, name)
+				advice, next = fmt.Sprintf("Created a job in %s. From there:", args[0]), "  go test\n  go run . main.go\n"
+			default:
+				err = missing
+			}
+			if err != nil {
+				return err
+			}
+			toolchain, _ := source.FindToolchain(cmd.Context(), dir) // a missing go command has been reported
 			for _, variable := range toolchain.Env {
-				advice += "  export " + variable + "  # the installed Go is too old\n"
+				next = "  export " + variable + "  # the installed Go is not of the series that Hibana is tested with\n" + next
 			}
-			advice += "  go test\n  go run . main.go\n"
-			if missing != nil {
-				advice += fmt.Sprintf("\nNote: %v\n", missing)
-			}
-			_, err := fmt.Fprint(cmd.OutOrStdout(), advice)
+			_, err = fmt.Fprint(cmd.OutOrStdout(), printable.Line(advice), "\n\n", next)
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&name, "module", "", "the module's `path` (default example.com/ and the name of DIR)")
+	cmd.Flags().StringVar(&name, "module", "", "a new module's `path` (default example.com/ and the name of DIR)")
 	return cmd
 }
 
-func createProject(dir, name string) error {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
+// addLibrary changes nothing in the module but go.mod, go.sum and the new copy.
+func addLibrary(cmd *cobra.Command, existing *source.UserModule, name string) error {
+	switch {
+	case name != "" && name != existing.Path():
+		return fmt.Errorf("%s is already the module %s; leave out --module", existing.Dir, existing.Path())
+	case existing.Path() == source.Module:
+		return fmt.Errorf("%s is Hibana itself; give a new folder", existing.Dir)
+	case existing.Replacement() != "":
+		return fmt.Errorf("%s already takes Hibana from %s; \"hibana upgrade\" refreshes it", existing.Path(), existing.Replacement())
+	}
+	if entries, _ := os.ReadDir(existing.Folder(libraryFolder)); len(entries) > 0 { // Unpack reports any other problem
+		return fmt.Errorf("%s is not empty", existing.Folder(libraryFolder))
+	}
+	if err := source.Unpack(existing.Folder(libraryFolder)); err != nil {
 		return err
 	}
+	return useLibrary(cmd, existing, libraryFolder)
+}
+
+func createProject(cmd *cobra.Command, dir, name string) error {
 	if name == "" {
 		name = defaultModulePath(filepath.Base(dir))
 	}
@@ -76,16 +105,22 @@ func createProject(dir, name string) error {
 	}
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".") { // such as .git
-			return fmt.Errorf("%s is not empty", dir)
+			return fmt.Errorf("%s is not empty, and has no go.mod to add Hibana to", dir)
 		}
 	}
-	if err := source.Unpack(filepath.Join(dir, libraryFolder)); err != nil {
+	project, err := source.NewModule(dir, name)
+	if err != nil {
 		return err
 	}
-	return errors.Join(
-		source.WriteModule(dir, name, "./"+libraryFolder),
+	if err := source.Unpack(project.Folder(libraryFolder)); err != nil {
+		return err
+	}
+	if err := errors.Join(
 		os.WriteFile(filepath.Join(dir, "main.go"), starterMain, 0o666),
-		os.WriteFile(filepath.Join(dir, "main_test.go"), starterTest, 0o666))
+		os.WriteFile(filepath.Join(dir, "main_test.go"), starterTest, 0o666)); err != nil {
+		return err
+	}
+	return useLibrary(cmd, project, libraryFolder)
 }
 
 // defaultModulePath has a domain, so that a folder called "log" or "sort" does not collide with

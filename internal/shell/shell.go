@@ -14,6 +14,7 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster/submit"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/shell/build"
+	"github.com/hibana-go/hibana/internal/sys/printable"
 	"github.com/hibana-go/hibana/internal/sys/source"
 )
 
@@ -64,9 +65,12 @@ func checkPlatform(settings conf.Values) error {
 
 func findTools(ctx context.Context) (build.Tools, error) {
 	tools := build.Tools{Shared: build.CanShare && os.Getenv("HIBANA_SHELL_PLUGINS") != "whole"}
-	toolchain, err := source.FindToolchain(ctx)
+	toolchain, err := source.FindToolchain(ctx, "")
 	if err != nil {
 		return tools, err
+	}
+	if toolchain.Warning != "" {
+		fmt.Fprintln(os.Stderr, "hibana:", printable.Text(toolchain.Warning))
 	}
 	found, err := build.Output(toolchain.Command(ctx, "", "env", "-json", "GOROOT", "GOTOOLDIR", "CC"))
 	if err != nil {

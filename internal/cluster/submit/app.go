@@ -59,9 +59,12 @@ func (a app) binary(ctx context.Context, platform string, portable bool, stderr 
 	if a.executable != "" {
 		return a.executable, nil
 	}
-	toolchain, err := source.FindToolchain(ctx)
+	toolchain, err := source.FindToolchain(ctx, a.dir)
 	if err != nil {
 		return "", err
+	}
+	if toolchain.Warning != "" {
+		fmt.Fprintln(stderr, "hibana:", printable.Text(toolchain.Warning))
 	}
 	goos, goarch, _ := strings.Cut(platform, "/")
 	env := []string{"GOOS=" + goos, "GOARCH=" + goarch}

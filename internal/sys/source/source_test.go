@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,7 +14,7 @@ import (
 
 func goOutput(t *testing.T, dir string, args ...string) []string {
 	t.Helper()
-	toolchain, err := FindToolchain(t.Context())
+	toolchain, err := FindToolchain(t.Context(), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,24 +72,54 @@ func TestCachedIsSharedByConcurrentCallers(t *testing.T) {
 
 func TestMissingGoIsNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if _, err := FindToolchain(t.Context()); err == nil || !strings.Contains(err.Error(), "go.dev/dl") {
+	if _, err := FindToolchain(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "go.dev/dl") {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestOnlyAnOlderGoIsSwitched(t *testing.T) {
+func TestAnotherSeriesOfGoIsSwitchedOrWarnedOf(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the stand-in go command is a shell script")
 	}
-	for installed, switched := range map[string]bool{"go1.24.4": true, "go1.27.0": false, "go1.28.1 X:boringcrypto": false} {
-		bin := t.TempDir()
-		if err := os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho "+installed+"\n"), 0o755); err != nil {
-			t.Fatal(err)
+	// The stand-in answers "go env" with the installed release, or with the one that the folder's module asks for.
+	const script = `#!/bin/sh
+if [ "$1" = list ] && [ -n "$REFUSAL" ]; then echo "$REFUSAL" >&2; exit 1; fi
+if [ -f go.mod ] && [ -n "$IN_MODULE" ]; then echo "$IN_MODULE"; else echo "$INSTALLED"; fi
+`
+	dir := t.TempDir()
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "go"), []byte(script), 0o755), os.WriteFile(filepath.Join(dir, "go.mod"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir)
+	t.Setenv("TMPDIR", t.TempDir())
+	for _, test := range []struct {
+		installed, inModule, chosen, refusal string
+		switched                             bool
+		warning                              string
+	}{
+		{installed: "go1.24.4", chosen: "local", switched: true},
+		{installed: "go1.27.0"},
+		{installed: "go1.27.9-X:boringcrypto"},
+		{installed: "go1.28rc1", switched: true},
+		{installed: "go1.28.1 X:boringcrypto", chosen: "auto", switched: true},
+		{installed: "go1.27.3", inModule: "go1.29.0", switched: true},
+		{installed: "go1.28.1", chosen: "local", warning: "go1.28.1, though closures are tested only with go1.27: GOTOOLCHAIN is local"},
+		{installed: "go1.28.1", refusal: "go: go.mod requires go >= 1.28", warning: "go1.27: go: go.mod requires go >= 1.28"},
+	} {
+		for name, value := range map[string]string{"INSTALLED": test.installed, "IN_MODULE": test.inModule, "GOTOOLCHAIN": test.chosen, "REFUSAL": test.refusal} {
+			t.Setenv(name, value)
 		}
-		t.Setenv("PATH", bin)
-		toolchain, err := FindToolchain(t.Context())
-		if err != nil || slices.Contains(toolchain.Env, "GOTOOLCHAIN="+release(runtime.Version())) != switched {
-			t.Errorf("%s: got %q, %v", installed, toolchain.Env, err)
+		got, err := FindToolchain(t.Context(), dir)
+		switched := len(got.Env) == 1 && strings.HasPrefix(got.Env[0], "GOTOOLCHAIN=go1.27.")
+		if err != nil || switched != test.switched || (got.Warning == "") != (test.warning == "") || !strings.HasSuffix(got.Warning, test.warning) {
+			t.Errorf("%+v: got %+v, %v", test, got, err)
 		}
+	}
+}
+
+func TestTheMakefileUsesTheTestedGo(t *testing.T) {
+	makefile, err := os.ReadFile("../../../Makefile")
+	if err != nil || !strings.Contains(string(makefile), "GOTOOLCHAIN := "+testedGo+"\n") {
+		t.Errorf("the Makefile does not select %s: %v", testedGo, err)
 	}
 }
