@@ -57,6 +57,7 @@ type submitOptions struct {
 	sources            submit.Sources
 	status, kill, logs string
 	supervise, detach  bool
+	killOnExit         bool
 	verbose            bool
 }
 
@@ -84,11 +85,13 @@ In cluster mode, submit shows the driver's output and exits with its status.`,
 	addSettingFlags(flags, &o.sources)
 	flags.BoolVar(&o.supervise, "supervise", false, "in standalone cluster mode, start the driver again when it fails")
 	flags.BoolVar(&o.detach, "detach", false, "in cluster mode, print the submission's id and do not wait")
+	flags.BoolVar(&o.killOnExit, "kill-on-exit", false, "in cluster mode, stop the driver when this command gets a signal to end or loses its output")
 	flags.StringVar(&o.status, "status", "", "describe the submission or application with this `ID`")
 	flags.StringVar(&o.kill, "kill", "", "stop the submission or application with this `ID`")
 	flags.StringVar(&o.logs, "logs", "", "follow the output of the submission with this `ID`, or of one standalone process: ID/ATTEMPT or APPLICATION/EXECUTOR")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "list the settings before running")
-	cmd.MarkFlagsMutuallyExclusive("status", "kill", "logs")
+	cmd.MarkFlagsMutuallyExclusive("status", "kill", "logs", "kill-on-exit")
+	cmd.MarkFlagsMutuallyExclusive("detach", "kill-on-exit")
 	return cmd
 }
 
@@ -159,7 +162,7 @@ func (o *submitOptions) run(cmd *cobra.Command, args []string) error {
 		return errors.New("--supervise and --detach need --deploy-mode cluster")
 	}
 	return driverOutcome(submit.Run(cmd.Context(), submit.Job{
-		App: args[0], Args: args[1:], Settings: settings, Detach: o.detach, Summary: true,
+		App: args[0], Args: args[1:], Settings: settings, Detach: o.detach, KillOnExit: o.killOnExit, Summary: true,
 		Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 	}))
 }

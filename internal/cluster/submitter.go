@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/hibana-go/hibana/internal/conf"
@@ -18,9 +19,13 @@ type Submitter interface {
 	Follow(ctx context.Context, id string, stdout, stderr io.Writer) (status int, err error)
 	// Status describes a submission or an application, as labels and values in the order to show them.
 	Status(ctx context.Context, id string) ([]Field, error)
+	// Kill stops a submission or an application. For one that has ended, it returns nil or [ErrEnded].
 	Kill(ctx context.Context, id string) error
 	Close() error
 }
+
+// ErrEnded reports that there was nothing left to kill.
+var ErrEnded = errors.New("nothing to kill")
 
 // Field is a line of a status.
 type Field struct{ Label, Value string }

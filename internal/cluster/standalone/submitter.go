@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"time"
 
+	"connectrpc.com/connect"
+
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
 	"github.com/hibana-go/hibana/internal/conf"
@@ -81,6 +83,9 @@ func (s *submitter) upload(ctx context.Context, path string) (hash string, err e
 
 func (s *submitter) Kill(ctx context.Context, id string) error {
 	_, err := s.conn.Kill(ctx, &wire.KillRequest{Id: wire.Text(id)})
+	if connect.CodeOf(err) == connect.CodeFailedPrecondition { // the master's one reason to refuse
+		return fmt.Errorf("%w: %w", cluster.ErrEnded, plain(err))
+	}
 	return plain(err)
 }
 

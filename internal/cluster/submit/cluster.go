@@ -65,6 +65,9 @@ func runOnCluster(ctx context.Context, job Job, master cluster.Master, app app, 
 	if !strings.HasPrefix(s.Platform, "linux/") {
 		return 0, fmt.Errorf("%s is built for %s and the cluster runs %s; submit its package, which is then cross-compiled", job.App, s.Platform, platform)
 	}
+	if job.KillOnExit {
+		return runTethered(ctx, submitter, s, job)
+	}
 	id, err := submitter.Submit(ctx, s)
 	if err != nil {
 		return 0, err

@@ -28,6 +28,8 @@ type Job struct {
 	Settings conf.Values
 	// Detach, in cluster mode, prints the submission's id and returns without waiting for the driver.
 	Detach bool
+	// KillOnExit, in cluster mode, stops the driver if Run is interrupted or cannot write its output.
+	KillOnExit bool
 	// Summary asks a driver in client mode to end with a line about its work. One in cluster mode always does.
 	Summary        bool
 	Stdout, Stderr io.Writer
