@@ -151,9 +151,9 @@ func (c *testCluster) startMaster(flags ...string) {
 }
 
 // startWorker puts worker N at 127.0.0.N.
-func (c *testCluster) startWorker(n, cores int) *command {
+func (c *testCluster) startWorker(n, cores int, flags ...string) *command {
 	number := strconv.Itoa(n)
-	w := c.start("worker", c.url, "--host", "127.0.0."+number, "--cores", strconv.Itoa(cores), "--memory", "2g", "--work-dir", "worker"+number)
+	w := c.start(append([]string{"worker", c.url, "--host", "127.0.0." + number, "--cores", strconv.Itoa(cores), "--memory", "2g", "--work-dir", "worker" + number}, flags...)...)
 	w.says("joined the master")
 	return w
 }

@@ -49,6 +49,8 @@ func TestCluster(t *testing.T) {
 		"sharing":            testSharing,
 		"dynamic allocation": testDynamicAllocation,
 		"logs":               testLogs,
+		"kill on exit":       testKillOnExit,
+		"rotated logs":       testRotatedLogs,
 		"killed worker":      testKilledWorker,
 		"frozen worker":      testFrozenWorker,
 		"killed driver":      testKilledDriver,

@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
-	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,6 +20,7 @@ type masterOptions struct {
 	port       uint16
 	secretFile string
 	web        webOptions
+	log        daemonLog
 }
 
 func newMasterCommand() *cobra.Command {
@@ -47,6 +46,7 @@ the workers, and nobody else can. Applications keep running while the master res
 	flags.DurationVar(&o.config.Timeout, "worker-timeout", master.DefaultTimeout, "the `TIME` after which a silent worker or driver counts as lost")
 	flags.DurationVar(&o.config.Retain, "retain", master.DefaultRetain, "the `TIME` for which an unused program is kept")
 	o.web.addFlags(flags, "webui-", masterUIPort)
+	o.log.addFlag(flags)
 	return cmd
 }
 
@@ -65,7 +65,12 @@ func (o *masterOptions) run(cmd *cobra.Command, _ []string) error {
 	if o.config.Key, err = rpc.EnsureKeyFile(secretFile); err != nil {
 		return err
 	}
-	o.config.Port, o.config.Log = int(o.port), daemonLog(cmd.ErrOrStderr())
+	log, closeLog, err := o.log.open(o.web.settings, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer closeLog()
+	o.config.Port, o.config.Log = int(o.port), log
 	m, err := master.Start(o.config)
 	if err != nil {
 		return err
@@ -78,5 +83,3 @@ func (o *masterOptions) run(cmd *cobra.Command, _ []string) error {
 	<-cmd.Context().Done()
 	return errors.Join(pages.Close(), m.Close())
 }
-
-func daemonLog(w io.Writer) *slog.Logger { return slog.New(slog.NewTextHandler(w, nil)) }

@@ -3,7 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -18,10 +21,12 @@ type workerOptions struct {
 	config      worker.Config
 	port, cores uint16
 	memory      string
+	log         daemonLog
+	given       settingsFlag
 }
 
 func newWorkerCommand() *cobra.Command {
-	var o workerOptions
+	o := workerOptions{given: settingsFlag{}}
 	cmd := &cobra.Command{
 		Use:   "worker [flags] MASTER_URL",
 		Short: "Offer this machine to a standalone cluster",
@@ -42,6 +47,8 @@ When it stops, so do its processes.`,
 	flags.StringVar(&o.config.SecretFile, "secret-file", "", secretFileUsage)
 	flags.StringVarP(&o.config.Dir, "work-dir", "d", "", "the `FOLDER` for programs, logs and shuffle files (default: hibana/worker-N in the user's cache folder)")
 	flags.DurationVar(&o.config.Retain, "retain", worker.DefaultRetain, "the `TIME` for which logs, working folders and unused programs are kept")
+	o.log.addFlag(flags)
+	flags.Var(o.given, "conf", "one of the settings "+conf.LogPrefix+"*, as `NAME=VALUE`, for the log file and executors' output")
 	return cmd
 }
 
@@ -59,14 +66,25 @@ func (o *workerOptions) check(cmd *cobra.Command, args []string) (err error) {
 		}
 		o.config.Memory = conf.ExecutorMemory.Get(settings)
 	}
-	return nil
+	for _, name := range slices.Sorted(maps.Keys(o.given)) {
+		if !strings.HasPrefix(name, conf.LogPrefix) {
+			return fmt.Errorf("--conf takes only %s* here; give %s to hibana submit", conf.LogPrefix, name)
+		}
+	}
+	o.config.LogSettings, err = conf.Parse(o.given)
+	return err
 }
 
 func (o *workerOptions) run(cmd *cobra.Command, _ []string) error {
 	if runtime.GOOS != "linux" {
 		return fmt.Errorf("executors run only on Linux; on %s, use --master local[*]", runtime.GOOS)
 	}
-	o.config.Port, o.config.Cores, o.config.Log = int(o.port), int(o.cores), daemonLog(cmd.ErrOrStderr())
+	log, closeLog, err := o.log.open(o.config.LogSettings, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer closeLog()
+	o.config.Port, o.config.Cores, o.config.Log = int(o.port), int(o.cores), log
 	if o.config.Cores == 0 {
 		o.config.Cores = runtime.GOMAXPROCS(0)
 	}

@@ -29,6 +29,9 @@ type Launch struct {
 	MoreScratch []string `json:",omitempty"`
 	// Lifeline is set when standard input is a pipe from the parent: the executor exits when it closes.
 	Lifeline bool
+	// LogDir is set when standard output and error are the files stdout and stderr in that folder, and nothing
+	// else rotates them. The executor then does.
+	LogDir string
 }
 
 // Encode returns the value for [LaunchEnv].

@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -44,13 +45,16 @@ Names under ´`+strings.Join(openPrefixes, "´ and ´")+`´ belong to other soft
 
 // sparkDefaults holds Spark's default wherever Hibana has another.
 var sparkDefaults = map[string]string{
-	"spark.broadcast.blockSize":                  "4m",
-	"spark.eventLog.enabled":                     "false",
-	"spark.shuffle.io.retryWait":                 "5s",
-	"spark.ui.enabled":                           "true",
-	"spark.ui.retainedTasks":                     "100000",
-	"spark.ui.showConsoleProgress":               "false",
-	"spark.yarn.scheduler.heartbeat.interval-ms": "3s",
+	"spark.broadcast.blockSize":                    "4m",
+	"spark.eventLog.enabled":                       "false",
+	"spark.executor.logs.rolling.maxRetainedFiles": "-1",
+	"spark.executor.logs.rolling.maxSize":          "1048576",
+	"spark.executor.logs.rolling.strategy":         "",
+	"spark.shuffle.io.retryWait":                   "5s",
+	"spark.ui.enabled":                             "true",
+	"spark.ui.retainedTasks":                       "100000",
+	"spark.ui.showConsoleProgress":                 "false",
+	"spark.yarn.scheduler.heartbeat.interval-ms":   "3s",
 }
 
 func TestManualIsCurrent(t *testing.T) {
@@ -63,7 +67,7 @@ func TestManualIsCurrent(t *testing.T) {
 			fallback = "`" + s.Default + "`"
 		}
 		if inSpark, differs := sparkDefaults[s.Name]; differs {
-			fallback += " (Spark: `" + inSpark + "`)"
+			fallback += " (Spark: `" + cmp.Or(inSpark, `""`) + "`)"
 		}
 		fmt.Fprintf(&want, "| `%s` | %s | %s |\n", s.Name, fallback, cell.Replace(s.Doc))
 	}

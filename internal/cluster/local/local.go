@@ -178,10 +178,10 @@ func (m *manager) start() error {
 		Path:   m.program.Path(),
 		Args:   append([]string{m.app.Binary}, m.app.Args...),
 		Env:    slices.Concat(cluster.InheritedEnv(), cluster.ExecutorEnv(m.app.Settings), []string{cluster.LaunchEnv + "=" + launch.Encode()}),
-		Stdout: out.writer, Stderr: out.writer,
+		Stdout: out.pipe.File, Stderr: out.pipe.File,
 	})
 	if err != nil {
-		out.close()
+		out.pipe.Close()
 		return err
 	}
 	m.executors[id], m.outputs[id] = p, out
@@ -193,7 +193,7 @@ func (m *manager) start() error {
 func (m *manager) watch(p *process.Process, out *output, launch cluster.Launch) {
 	started := time.Now()
 	_, reason := p.Wait()
-	out.close()
+	out.pipe.Close()
 	for _, dir := range append([]string{launch.Scratch}, launch.MoreScratch...) {
 		_ = os.RemoveAll(dir) // Close tries again, and reports
 	}

@@ -14,6 +14,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
+	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/rpc"
 	"github.com/hibana-go/hibana/internal/sys/printable"
 )
@@ -160,12 +161,16 @@ var errOutput = errors.New("writing the output")
 
 func (f *follower) copyRun(ctx context.Context, name string, p *progress) error {
 	for i, stream := range wire.Streams {
-		log, err := f.conn.Get(ctx, wire.LogPath(f.owner, name, stream, p.offsets[i]))
+		log, err := f.conn.rpc.Bulk(ctx, http.MethodGet, f.conn.Address, wire.LogPath(f.owner, name, stream, p.offsets[i]), nil)
 		if err != nil {
 			return err
 		}
-		n, err := io.Copy(markedWriter{f.outputs[i]}, log)
-		log.Close()
+		if start, _ := strconv.ParseInt(log.Header.Get(wire.LogOffsetHeader), 10, 64); start > p.offsets[i] {
+			f.note("%d bytes of %s have been rotated away; see %s", start-p.offsets[i], stream, conf.LogRetainedFiles.Name)
+			p.offsets[i] = start
+		}
+		n, err := io.Copy(markedWriter{f.outputs[i]}, log.Body)
+		log.Body.Close()
 		p.offsets[i] += n
 		if err != nil {
 			return err

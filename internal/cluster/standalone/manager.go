@@ -96,6 +96,7 @@ func describe(app cluster.Application) *wire.Application {
 		Driver: app.Driver, Key: app.Key, UiUrl: app.UIURL,
 		Executor: executorSize(app.Settings), MaxCores: count(conf.MaxCores.Get(app.Settings)),
 		Submission: os.Getenv(SubmissionEnv), StartUnixMs: time.Now().UnixMilli(),
+		LogSettings: conf.GivenLogSettings(app.Settings),
 	}
 }
 

@@ -26,6 +26,8 @@ const (
 	roleEnv = "HIBANA_YARN_ROLE"
 	// appMasterEnv tells a driver in cluster mode of its parent: "ADDRESS PLAN_FILE".
 	appMasterEnv = "HIBANA_YARN_APPMASTER"
+	// logDirEnv holds a container's log folder.
+	logDirEnv = "HIBANA_YARN_LOG_DIR"
 	// nodeHostEnv is set by the NodeManager.
 	nodeHostEnv = "NM_HOST"
 )
@@ -68,7 +70,7 @@ func executorLaunch(resources []yarnrpc.StringLocalResourceMap, id task.Executor
 func containerLaunch(resources []yarnrpc.StringLocalResourceMap, role, redirections string) yarnrpc.ContainerLaunchContext {
 	return yarnrpc.ContainerLaunchContext{
 		LocalResources: resources, Tokens: []byte(ipc.NoTokens),
-		Environment: []yarnrpc.StringStringMap{{Key: roleEnv, Value: role}},
+		Environment: []yarnrpc.StringStringMap{{Key: roleEnv, Value: role}, {Key: logDirEnv, Value: logDir}},
 		Command:     []string{"exec", path.Join(localDir, programFile), redirections},
 	}
 }
@@ -105,7 +107,7 @@ func becomeExecutor(id task.ExecutorID, file string) error {
 	}
 	launch := cluster.Launch{
 		ID: id, Driver: spec.Driver, Host: os.Getenv(nodeHostEnv), Cores: int(spec.Cores),
-		KeyFile: filepath.Join(dir, "key"), Scratch: filepath.Join(dir, "scratch"),
+		KeyFile: filepath.Join(dir, "key"), Scratch: filepath.Join(dir, "scratch"), LogDir: os.Getenv(logDirEnv),
 	}
 	if err := rpc.Key(spec.Key).WriteFile(launch.KeyFile); err != nil {
 		return err

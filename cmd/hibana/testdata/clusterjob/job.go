@@ -59,6 +59,9 @@ func run(ctx context.Context, sc *rdd.Context, step, value string) error {
 		return err
 	case "say":
 		return sc.Range(0, 1).Foreach(ctx, func(int64) { fmt.Println(value) })
+	case "count-aloud":
+		last, _ := strconv.ParseInt(value, 10, 64)
+		return sc.Range(1, last+1, rdd.Partitions(1)).Foreach(ctx, func(n int64) { fmt.Println(n) })
 	case "fail-once":
 		if os.Mkdir(value, 0o700) == nil {
 			return errors.New("the first try fails")

@@ -50,7 +50,7 @@ func (m *Master) expireBlobs() error {
 
 func (m *Master) getLog(w http.ResponseWriter, r *http.Request) {
 	offset, _ := strconv.ParseInt(r.FormValue("offset"), 10, 64) // from the start, if there is none
-	log, err := m.Log(r.Context(), r.PathValue("owner"), r.PathValue("name"), r.PathValue("stream"), offset)
+	log, err := m.askForLog(r.Context(), r.PathValue("owner"), r.PathValue("name"), r.PathValue("stream"), offset)
 	if refusal, ok := errors.AsType[*rpc.StatusError](err); ok {
 		http.Error(w, refusal.Message, refusal.Code)
 		return
@@ -58,8 +58,9 @@ func (m *Master) getLog(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	}
-	defer log.Close()
-	if _, err := io.Copy(w, log); err != nil {
+	defer log.Body.Close()
+	w.Header()[wire.LogOffsetHeader] = log.Header[wire.LogOffsetHeader]
+	if _, err := io.Copy(w, log.Body); err != nil {
 		panic(http.ErrAbortHandler) // or the client would take the part for the whole
 	}
 }
@@ -67,15 +68,19 @@ func (m *Master) getLog(w http.ResponseWriter, r *http.Request) {
 // Log returns the stdout or stderr of an application's executor, or of a submission's attempt, from its
 // worker. A negative offset counts from the end.
 func (m *Master) Log(ctx context.Context, owner, name, stream string, offset int64) (io.ReadCloser, error) {
-	address, err := m.logServer(owner, name)
-	if err != nil {
-		return nil, err
-	}
-	response, err := m.client.Bulk(ctx, http.MethodGet, address, wire.LogPath(owner, name, stream, offset), nil)
+	response, err := m.askForLog(ctx, owner, name, stream, offset)
 	if err != nil {
 		return nil, err
 	}
 	return response.Body, nil
+}
+
+func (m *Master) askForLog(ctx context.Context, owner, name, stream string, offset int64) (*http.Response, error) {
+	address, err := m.logServer(owner, name)
+	if err != nil {
+		return nil, err
+	}
+	return m.client.Bulk(ctx, http.MethodGet, address, wire.LogPath(owner, name, stream, offset), nil)
 }
 
 func (m *Master) logServer(owner, name string) (address string, err error) {

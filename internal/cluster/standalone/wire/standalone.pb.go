@@ -220,7 +220,7 @@ func (x *Program) GetEnv() [][]byte {
 // Exit says how a process ended.
 type Exit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As a shell reports it.
+	// As a shell reports it, or -1 if there is none.
 	Status int32  `protobuf:"varint,1,opt,name=status,proto3" json:"status,omitempty"`
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The program did not cause it.
@@ -755,8 +755,10 @@ type Application struct {
 	MaxCores int32  `protobuf:"varint,8,opt,name=max_cores,json=maxCores,proto3" json:"max_cores,omitempty"`
 	UiUrl    string `protobuf:"bytes,9,opt,name=ui_url,json=uiUrl,proto3" json:"ui_url,omitempty"`
 	// In cluster mode, the submission that started the driver.
-	Submission    string `protobuf:"bytes,10,opt,name=submission,proto3" json:"submission,omitempty"`
-	StartUnixMs   int64  `protobuf:"varint,11,opt,name=start_unix_ms,json=startUnixMs,proto3" json:"start_unix_ms,omitempty"`
+	Submission  string `protobuf:"bytes,10,opt,name=submission,proto3" json:"submission,omitempty"`
+	StartUnixMs int64  `protobuf:"varint,11,opt,name=start_unix_ms,json=startUnixMs,proto3" json:"start_unix_ms,omitempty"`
+	// The spark.executor.logs.rolling settings that the application gives. They win over the worker's.
+	LogSettings   map[string]string `protobuf:"bytes,12,rep,name=log_settings,json=logSettings,proto3" json:"log_settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -866,6 +868,13 @@ func (x *Application) GetStartUnixMs() int64 {
 		return x.StartUnixMs
 	}
 	return 0
+}
+
+func (x *Application) GetLogSettings() map[string]string {
+	if x != nil {
+		return x.LogSettings
+	}
+	return nil
 }
 
 // ApplicationUpdate is sent first, after each change, and in answer to a ping.
@@ -1323,7 +1332,7 @@ type Submission struct {
 	User     string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
 	Program  *Program               `protobuf:"bytes,3,opt,name=program,proto3" json:"program,omitempty"`
 	Settings map[string]string      `protobuf:"bytes,4,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Blobs to put in the driver's working folder, by relative path.
+	// Blobs to put in the driver's working folder, by file name.
 	Files  map[string]string `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Driver *Resources        `protobuf:"bytes,6,opt,name=driver,proto3" json:"driver,omitempty"`
 	// The least that one of its executors needs.
@@ -1991,7 +2000,7 @@ const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
 	"\tresources\x18\x02 \x01(\v2\x1f.hibana.standalone.v1.ResourcesR\tresources\x12?\n" +
 	"\bexecutor\x18\x03 \x01(\v2!.hibana.standalone.v1.ApplicationH\x00R\bexecutor\x12:\n" +
 	"\x06driver\x18\x04 \x01(\v2 .hibana.standalone.v1.SubmissionH\x00R\x06driverB\x06\n" +
-	"\x04role\"\xdd\x02\n" +
+	"\x04role\"\xf4\x03\n" +
 	"\vApplication\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -2006,7 +2015,11 @@ const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
 	"submission\x18\n" +
 	" \x01(\tR\n" +
 	"submission\x12\"\n" +
-	"\rstart_unix_ms\x18\v \x01(\x03R\vstartUnixMs\"\xb4\x02\n" +
+	"\rstart_unix_ms\x18\v \x01(\x03R\vstartUnixMs\x12U\n" +
+	"\flog_settings\x18\f \x03(\v22.hibana.standalone.v1.Application.LogSettingsEntryR\vlogSettings\x1a>\n" +
+	"\x10LogSettingsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb4\x02\n" +
 	"\x11ApplicationUpdate\x121\n" +
 	"\x05hello\x18\x01 \x01(\v2\x1b.hibana.standalone.v1.HelloR\x05hello\x12\x16\n" +
 	"\x06wanted\x18\x02 \x01(\x05R\x06wanted\x12H\n" +
@@ -2119,7 +2132,7 @@ func file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP() []byte
 }
 
 var file_internal_cluster_standalone_wire_standalone_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_internal_cluster_standalone_wire_standalone_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_internal_cluster_standalone_wire_standalone_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_internal_cluster_standalone_wire_standalone_proto_goTypes = []any{
 	(State)(0),                // 0: hibana.standalone.v1.State
 	(*Resources)(nil),         // 1: hibana.standalone.v1.Resources
@@ -2149,9 +2162,10 @@ var file_internal_cluster_standalone_wire_standalone_proto_goTypes = []any{
 	(*KillResponse)(nil),      // 25: hibana.standalone.v1.KillResponse
 	(*Record)(nil),            // 26: hibana.standalone.v1.Record
 	(*SubmissionRecord)(nil),  // 27: hibana.standalone.v1.SubmissionRecord
-	nil,                       // 28: hibana.standalone.v1.ApplicationUpdate.HostsEntry
-	nil,                       // 29: hibana.standalone.v1.Submission.SettingsEntry
-	nil,                       // 30: hibana.standalone.v1.Submission.FilesEntry
+	nil,                       // 28: hibana.standalone.v1.Application.LogSettingsEntry
+	nil,                       // 29: hibana.standalone.v1.ApplicationUpdate.HostsEntry
+	nil,                       // 30: hibana.standalone.v1.Submission.SettingsEntry
+	nil,                       // 31: hibana.standalone.v1.Submission.FilesEntry
 }
 var file_internal_cluster_standalone_wire_standalone_proto_depIdxs = []int32{
 	1,  // 0: hibana.standalone.v1.Worker.capacity:type_name -> hibana.standalone.v1.Resources
@@ -2169,43 +2183,44 @@ var file_internal_cluster_standalone_wire_standalone_proto_depIdxs = []int32{
 	18, // 12: hibana.standalone.v1.Start.driver:type_name -> hibana.standalone.v1.Submission
 	2,  // 13: hibana.standalone.v1.Application.program:type_name -> hibana.standalone.v1.Program
 	1,  // 14: hibana.standalone.v1.Application.executor:type_name -> hibana.standalone.v1.Resources
-	12, // 15: hibana.standalone.v1.ApplicationUpdate.hello:type_name -> hibana.standalone.v1.Hello
-	28, // 16: hibana.standalone.v1.ApplicationUpdate.hosts:type_name -> hibana.standalone.v1.ApplicationUpdate.HostsEntry
-	13, // 17: hibana.standalone.v1.ApplicationUpdate.finish:type_name -> hibana.standalone.v1.Finish
-	10, // 18: hibana.standalone.v1.Hello.application:type_name -> hibana.standalone.v1.Application
-	15, // 19: hibana.standalone.v1.ApplicationEvent.executor:type_name -> hibana.standalone.v1.Executor
-	3,  // 20: hibana.standalone.v1.Executor.exit:type_name -> hibana.standalone.v1.Exit
-	2,  // 21: hibana.standalone.v1.Submission.program:type_name -> hibana.standalone.v1.Program
-	29, // 22: hibana.standalone.v1.Submission.settings:type_name -> hibana.standalone.v1.Submission.SettingsEntry
-	30, // 23: hibana.standalone.v1.Submission.files:type_name -> hibana.standalone.v1.Submission.FilesEntry
-	1,  // 24: hibana.standalone.v1.Submission.driver:type_name -> hibana.standalone.v1.Resources
-	1,  // 25: hibana.standalone.v1.Submission.executor:type_name -> hibana.standalone.v1.Resources
-	0,  // 26: hibana.standalone.v1.Status.state:type_name -> hibana.standalone.v1.State
-	21, // 27: hibana.standalone.v1.Status.attempts:type_name -> hibana.standalone.v1.Attempt
-	15, // 28: hibana.standalone.v1.Status.executors:type_name -> hibana.standalone.v1.Executor
-	3,  // 29: hibana.standalone.v1.Attempt.exit:type_name -> hibana.standalone.v1.Exit
-	20, // 30: hibana.standalone.v1.StatusResponse.status:type_name -> hibana.standalone.v1.Status
-	5,  // 31: hibana.standalone.v1.Record.workers:type_name -> hibana.standalone.v1.Worker
-	27, // 32: hibana.standalone.v1.Record.submissions:type_name -> hibana.standalone.v1.SubmissionRecord
-	20, // 33: hibana.standalone.v1.SubmissionRecord.status:type_name -> hibana.standalone.v1.Status
-	18, // 34: hibana.standalone.v1.SubmissionRecord.submission:type_name -> hibana.standalone.v1.Submission
-	6,  // 35: hibana.standalone.v1.Master.Work:input_type -> hibana.standalone.v1.WorkerReport
-	11, // 36: hibana.standalone.v1.Master.Attach:input_type -> hibana.standalone.v1.ApplicationUpdate
-	16, // 37: hibana.standalone.v1.Master.Describe:input_type -> hibana.standalone.v1.DescribeRequest
-	18, // 38: hibana.standalone.v1.Master.Submit:input_type -> hibana.standalone.v1.Submission
-	22, // 39: hibana.standalone.v1.Master.Status:input_type -> hibana.standalone.v1.StatusRequest
-	24, // 40: hibana.standalone.v1.Master.Kill:input_type -> hibana.standalone.v1.KillRequest
-	8,  // 41: hibana.standalone.v1.Master.Work:output_type -> hibana.standalone.v1.WorkerOrder
-	14, // 42: hibana.standalone.v1.Master.Attach:output_type -> hibana.standalone.v1.ApplicationEvent
-	17, // 43: hibana.standalone.v1.Master.Describe:output_type -> hibana.standalone.v1.DescribeResponse
-	19, // 44: hibana.standalone.v1.Master.Submit:output_type -> hibana.standalone.v1.SubmitResponse
-	23, // 45: hibana.standalone.v1.Master.Status:output_type -> hibana.standalone.v1.StatusResponse
-	25, // 46: hibana.standalone.v1.Master.Kill:output_type -> hibana.standalone.v1.KillResponse
-	41, // [41:47] is the sub-list for method output_type
-	35, // [35:41] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	28, // 15: hibana.standalone.v1.Application.log_settings:type_name -> hibana.standalone.v1.Application.LogSettingsEntry
+	12, // 16: hibana.standalone.v1.ApplicationUpdate.hello:type_name -> hibana.standalone.v1.Hello
+	29, // 17: hibana.standalone.v1.ApplicationUpdate.hosts:type_name -> hibana.standalone.v1.ApplicationUpdate.HostsEntry
+	13, // 18: hibana.standalone.v1.ApplicationUpdate.finish:type_name -> hibana.standalone.v1.Finish
+	10, // 19: hibana.standalone.v1.Hello.application:type_name -> hibana.standalone.v1.Application
+	15, // 20: hibana.standalone.v1.ApplicationEvent.executor:type_name -> hibana.standalone.v1.Executor
+	3,  // 21: hibana.standalone.v1.Executor.exit:type_name -> hibana.standalone.v1.Exit
+	2,  // 22: hibana.standalone.v1.Submission.program:type_name -> hibana.standalone.v1.Program
+	30, // 23: hibana.standalone.v1.Submission.settings:type_name -> hibana.standalone.v1.Submission.SettingsEntry
+	31, // 24: hibana.standalone.v1.Submission.files:type_name -> hibana.standalone.v1.Submission.FilesEntry
+	1,  // 25: hibana.standalone.v1.Submission.driver:type_name -> hibana.standalone.v1.Resources
+	1,  // 26: hibana.standalone.v1.Submission.executor:type_name -> hibana.standalone.v1.Resources
+	0,  // 27: hibana.standalone.v1.Status.state:type_name -> hibana.standalone.v1.State
+	21, // 28: hibana.standalone.v1.Status.attempts:type_name -> hibana.standalone.v1.Attempt
+	15, // 29: hibana.standalone.v1.Status.executors:type_name -> hibana.standalone.v1.Executor
+	3,  // 30: hibana.standalone.v1.Attempt.exit:type_name -> hibana.standalone.v1.Exit
+	20, // 31: hibana.standalone.v1.StatusResponse.status:type_name -> hibana.standalone.v1.Status
+	5,  // 32: hibana.standalone.v1.Record.workers:type_name -> hibana.standalone.v1.Worker
+	27, // 33: hibana.standalone.v1.Record.submissions:type_name -> hibana.standalone.v1.SubmissionRecord
+	20, // 34: hibana.standalone.v1.SubmissionRecord.status:type_name -> hibana.standalone.v1.Status
+	18, // 35: hibana.standalone.v1.SubmissionRecord.submission:type_name -> hibana.standalone.v1.Submission
+	6,  // 36: hibana.standalone.v1.Master.Work:input_type -> hibana.standalone.v1.WorkerReport
+	11, // 37: hibana.standalone.v1.Master.Attach:input_type -> hibana.standalone.v1.ApplicationUpdate
+	16, // 38: hibana.standalone.v1.Master.Describe:input_type -> hibana.standalone.v1.DescribeRequest
+	18, // 39: hibana.standalone.v1.Master.Submit:input_type -> hibana.standalone.v1.Submission
+	22, // 40: hibana.standalone.v1.Master.Status:input_type -> hibana.standalone.v1.StatusRequest
+	24, // 41: hibana.standalone.v1.Master.Kill:input_type -> hibana.standalone.v1.KillRequest
+	8,  // 42: hibana.standalone.v1.Master.Work:output_type -> hibana.standalone.v1.WorkerOrder
+	14, // 43: hibana.standalone.v1.Master.Attach:output_type -> hibana.standalone.v1.ApplicationEvent
+	17, // 44: hibana.standalone.v1.Master.Describe:output_type -> hibana.standalone.v1.DescribeResponse
+	19, // 45: hibana.standalone.v1.Master.Submit:output_type -> hibana.standalone.v1.SubmitResponse
+	23, // 46: hibana.standalone.v1.Master.Status:output_type -> hibana.standalone.v1.StatusResponse
+	25, // 47: hibana.standalone.v1.Master.Kill:output_type -> hibana.standalone.v1.KillResponse
+	42, // [42:48] is the sub-list for method output_type
+	36, // [36:42] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_internal_cluster_standalone_wire_standalone_proto_init() }
@@ -2233,7 +2248,7 @@ func file_internal_cluster_standalone_wire_standalone_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_cluster_standalone_wire_standalone_proto_rawDesc), len(file_internal_cluster_standalone_wire_standalone_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   30,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -90,15 +90,28 @@ func (w *worker) run(ctx context.Context, c *child) (*wire.Exit, error) {
 	if err != nil {
 		return nil, err
 	}
+	status, reason, err := w.supervise(ctx, c, spec, folder)
+	if err != nil {
+		return nil, err
+	}
+	if c.GetExecutor() != nil && status != 0 && status <= 128 { // its driver does not see its output
+		reason += lastWords(filepath.Join(folder, "stderr"))
+	}
+	return &wire.Exit{Status: int32(status), Reason: reason}, nil
+}
+
+// supervise runs a child's process until it exits or ctx ends. When it returns, all of the output is in folder.
+func (w *worker) supervise(ctx context.Context, c *child, spec process.Spec, folder string) (status int, reason string, err error) {
 	for i, output := range []**os.File{&spec.Stdout, &spec.Stderr} {
-		if *output, err = os.OpenFile(filepath.Join(folder, wire.Streams[i]), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
-			return nil, err
+		var finish func()
+		if *output, finish, err = w.openOutput(c, filepath.Join(folder, wire.Streams[i])); err != nil {
+			return 0, "", err
 		}
-		defer (*output).Close()
+		defer finish()
 	}
 	p, err := process.Start(spec)
 	if err != nil {
-		return nil, err
+		return 0, "", err
 	}
 	w.log.Info("process started", "process", c.Id.Path(), "pid", p.PID(), "has", c.Resources.Describe())
 	defer context.AfterFunc(ctx, func() {
@@ -109,11 +122,8 @@ func (w *worker) run(ctx context.Context, c *child) (*wire.Exit, error) {
 		}
 	})()
 
-	status, reason := p.Wait()
-	if c.GetExecutor() != nil && status != 0 && status <= 128 { // its driver does not see its output
-		reason += lastWords(spec.Stderr.Name())
-	}
-	return &wire.Exit{Status: int32(status), Reason: reason}, nil
+	status, reason = p.Wait()
+	return status, reason, nil
 }
 
 func (w *worker) prepare(ctx context.Context, c *child, folder, private string) (process.Spec, error) {

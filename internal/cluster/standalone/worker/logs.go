@@ -10,8 +10,38 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hibana-go/hibana/internal/cluster/process"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
+	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/sys/logfile"
 )
+
+// openOutput returns the file that a child is to write one of its streams to, and what to call once it has
+// ended. A driver's output may be its job's result, so only an executor's is rotated.
+func (w *worker) openOutput(c *child, path string) (output *os.File, finish func(), _ error) {
+	if c.GetDriver() != nil {
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		return f, func() { f.Close() }, err
+	}
+	settings, err := conf.Parse(w.config.LogSettings.Given(), c.GetExecutor().GetLogSettings())
+	if err != nil { // the application is of a later release, which is no reason not to run it
+		w.log.Warn("ignoring an application's log settings", "process", c.Id.Path(), "err", err)
+		settings = w.config.LogSettings
+	}
+	log, err := logfile.Open(path, logfile.PolicyOf(settings))
+	if err != nil {
+		return nil, nil, err
+	}
+	pipe, err := process.NewOutput(log)
+	if err != nil {
+		return nil, nil, errors.Join(err, log.Close())
+	}
+	return pipe.File, func() {
+		if err := errors.Join(pipe.Close(), log.Close()); err != nil {
+			w.log.Warn("some of a process's output is lost", "process", c.Id.Path(), "err", err)
+		}
+	}, nil
+}
 
 func (w *worker) getLog(response http.ResponseWriter, r *http.Request) {
 	folder, err := w.folder(r.PathValue("owner"), r.PathValue("name"))
@@ -21,44 +51,22 @@ func (w *worker) getLog(response http.ResponseWriter, r *http.Request) {
 		return
 	}
 	offset, _ := strconv.ParseInt(r.FormValue("offset"), 10, 64) // from the start, if there is none
-	log, err := openLog(filepath.Join(folder, stream), offset)
+	log, err := logfile.Read(filepath.Join(folder, stream), offset)
 	if err != nil {
 		http.Error(response, err.Error(), http.StatusGone)
 		return
 	}
 	defer log.Close()
+	response.Header().Set(wire.LogOffsetHeader, strconv.FormatInt(log.Offset, 10))
 	if _, err := io.Copy(response, log); err != nil {
 		panic(http.ErrAbortHandler) // or the client would take the part for the whole
 	}
 }
 
-// logSection is what a log holds when it is opened, however fast it grows.
-type logSection struct {
-	*io.SectionReader
-	io.Closer
-}
-
-// openLog counts a negative offset from the end.
-func openLog(path string, offset int64) (io.ReadCloser, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	size, err := f.Seek(0, io.SeekEnd)
-	if err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	if offset < 0 {
-		offset += size
-	}
-	offset = min(max(offset, 0), size)
-	return logSection{io.NewSectionReader(f, offset, size-offset), f}, nil
-}
-
 // lastWords returns ": " and the line of a failed process's output that most likely says why: that which
 // starts Go's report of a crash, or else the last.
 func lastWords(path string) string {
-	log, err := openLog(path, -(1 << 20))
+	log, err := logfile.Read(path, -(1 << 20))
 	if err != nil {
 		return ""
 	}

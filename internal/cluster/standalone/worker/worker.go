@@ -25,6 +25,7 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster/standalone/blob"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/workdir"
+	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/rpc"
 	"github.com/hibana-go/hibana/internal/sys/mailbox"
 	"github.com/hibana-go/hibana/internal/sys/scratch"
@@ -48,6 +49,8 @@ type Config struct {
 	// Retain is how long unused programs, and the folders of ended processes, are kept.
 	Retain time.Duration
 	Log    *slog.Logger
+	// LogSettings say how the output of executors is rotated, where their application does not.
+	LogSettings conf.Values
 }
 
 type worker struct {

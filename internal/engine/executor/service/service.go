@@ -27,6 +27,7 @@ import (
 	"github.com/hibana-go/hibana/internal/engine/executor/control"
 	"github.com/hibana-go/hibana/internal/rpc"
 	"github.com/hibana-go/hibana/internal/storage"
+	"github.com/hibana-go/hibana/internal/sys/logfile"
 	"github.com/hibana-go/hibana/internal/sys/printable"
 	"github.com/hibana-go/hibana/internal/sys/scratch"
 	"github.com/hibana-go/hibana/internal/task"
@@ -124,6 +125,9 @@ func serve(ctx context.Context, launch cluster.Launch) (err error) {
 	}
 	driver.Patience = conf.NetworkTimeout.Get(settings)
 	memory.LimitProcess(app.Memory)
+	if launch.LogDir != "" {
+		go logfile.RotateOwnOutput(ctx, launch.LogDir, logfile.PolicyOf(settings))
+	}
 
 	server, err := rpc.Listen(key, launch.Host, 0, nil)
 	if err != nil {
