@@ -1,10 +1,13 @@
 package columnar
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
+	"weak"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -33,6 +36,8 @@ type File struct {
 
 	properties []format.KeyValue
 	orders     []format.ColumnOrder
+	footer     []byte
+	size       int64
 }
 
 // RowGroup describes some consecutive rows.
@@ -63,12 +68,29 @@ func (g *RowGroup) Range(column *Node) Range {
 	return Range{start, start + max(0, min(m.TotalCompressedSize, g.fileSize-start))}
 }
 
+// latest is the file that was decoded last. Each split of a file opens it, and a large footer takes milliseconds to decode.
+var latest atomic.Pointer[weak.Pointer[File]]
+
 // Open reads the footer of a file. Its first read is of the last guess bytes, and is the only one if they hold the footer.
+// Other callers may get the same File, so none may change it.
 func Open(r io.ReaderAt, size, guess int64) (*File, error) {
 	footer, err := readFooter(r, size, guess)
 	if err != nil {
 		return nil, err
 	}
+	if last := latest.Load(); last != nil {
+		if f := last.Value(); f != nil && f.size == size && bytes.Equal(f.footer, footer) {
+			return f, nil
+		}
+	}
+	f, err := decodeFooter(footer, size)
+	if err == nil {
+		latest.Store(new(weak.Make(f)))
+	}
+	return f, err
+}
+
+func decodeFooter(footer []byte, size int64) (_ *File, err error) {
 	var meta format.FileMetaData
 	if err := guard(func() error { return thrift.NewDecoder(compact.NewReaderFromBytes(footer)).Decode(&meta) }); err != nil {
 		return nil, fmt.Errorf("its footer cannot be decoded: %w", err)
@@ -76,7 +98,7 @@ func Open(r io.ReaderAt, size, guess int64) (*File, error) {
 	if meta.EncryptionAlgorithm.Value != nil {
 		return nil, errEncrypted
 	}
-	f := &File{properties: meta.KeyValueMetadata, orders: meta.ColumnOrders}
+	f := &File{properties: meta.KeyValueMetadata, orders: meta.ColumnOrders, footer: footer, size: size}
 	if f.Root, _, err = parseNode(meta.Schema, 0); err != nil {
 		return nil, err
 	}
