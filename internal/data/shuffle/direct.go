@@ -56,21 +56,35 @@ func (t *table) findDirectly(keys []string, insert bool) bool {
 		prefetch.Of(slots).Elements(homes)
 	}
 	if insert {
-		t.entries = reserve(t.entries, len(keys))
-	}
-	for i, home := range homes {
-		index := slots[home]
-		if index == 0 && insert {
-			index = uint32(len(t.entries))
-			slots[home] = index
-			t.entries = append(t.entries, entry{bits.ReverseBytes64((first + uint64(home)) << (64 - 8*width)), uint64(width) << 56})
+		t.insertDirectly(homes, ids)
+	} else {
+		for i, home := range homes {
+			ids[i] = int32(slots[home]) - 1
 		}
-		ids[i] = int32(index) - 1
 	}
 	if large {
 		t.beside.Elements(ids)
 	}
 	return true
+}
+
+// insertDirectly sets ids from some slots, and fills those that are empty. New keys come at random, so it
+// does not branch on them.
+func (t *table) insertDirectly(homes, ids []int32) {
+	var added [batchSize]int32
+	slots, known, n := t.slots, uint32(len(t.entries)), uint32(0)
+	for i, home := range homes {
+		index := slots[home]
+		isNew := uint32((uint64(index) - 1) >> 63)
+		index |= (known + n) & -isNew
+		slots[home], ids[i], added[n%batchSize] = index, int32(index)-1, home
+		n += isNew
+	}
+	entries, width, first := reserve(t.entries, int(n)), t.direct.width, t.direct.first
+	for _, home := range added[:n] {
+		entries = append(entries, entry{bits.ReverseBytes64((first + uint64(home)) << (64 - 8*width)), uint64(width) << 56})
+	}
+	t.entries = entries
 }
 
 // layOutDirectly gives a slot to each number around the table's keys and those of a batch.

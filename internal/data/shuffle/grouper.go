@@ -157,11 +157,32 @@ func (g *Grouper) seal() {
 		return
 	}
 	for log := g.log; len(log) > 0; {
+		log = g.moveBatch(log)
+	}
+}
+
+// moveBatch moves the first values of a log to their groups, and returns the rest of it.
+// It does so in passes, and fetches beforehand what each will touch.
+func (g *Grouper) moveBatch(log []byte) []byte {
+	var places [batchSize]int32
+	n := 0
+	for rest := log; n < batchSize && len(rest) > 0; n++ {
+		var at int
+		at, _, rest = logged(rest)
+		places[n] = int32(at)
+	}
+	tallies, values := g.tallies, g.values
+	prefetch.Of(tallies).Elements(places[:n])
+	for i, at := range places[:n] {
+		places[i] = int32(tallies[at].end)
+	}
+	prefetch.Of(values).Elements(places[:n])
+	for range n {
 		at, value, rest := logged(log)
 		t := &tallies[at]
-		t.end = uint32(len(appendBytes(g.values[:t.end], value)))
-		log = rest
+		t.end, log = uint32(len(appendBytes(values[:t.end], value))), rest
 	}
+	return log
 }
 
 // chunk returns all the values of a sealed grouper's tally.

@@ -1,6 +1,9 @@
 package shuffle
 
-import "github.com/hibana-go/hibana/internal/data/frame"
+import (
+	"github.com/hibana-go/hibana/internal/data/frame"
+	"github.com/hibana-go/hibana/internal/sys/prefetch"
+)
 
 // joiner matches left records with the right side's groups. If the right side fits in memory, left
 // batches stream past it through Probe. If not, both are sorted, and Merge spools each right group,
@@ -29,15 +32,21 @@ func (j *joiner) TrackMatches() { j.matched = make([]bool, j.table.len()) }
 
 // Probe returns the right values of each key of a batch, valid until the next call.
 func (j *joiner) Probe(keys []string) []Chunk {
+	var starts [batchSize]int32
 	chunks := j.chunks[:len(keys)]
 	for i, id := range j.find(keys, false) {
 		if id == absent {
 			chunks[i] = Chunk{}
 			continue
 		}
-		if chunks[i] = j.chunk(int(id)); j.matched != nil {
+		chunks[i] = j.chunk(int(id))
+		starts[i] = int32(j.tallies[id].end) - int32(len(chunks[i].Values))
+		if j.matched != nil {
 			j.matched[id] = true
 		}
+	}
+	if len(j.values) > cachedBytes/4 {
+		prefetch.Of(j.values).Elements(starts[:len(keys)])
 	}
 	return chunks
 }

@@ -29,6 +29,7 @@ type Row struct{ Key, Left, Right int32 }
 // Join lends yield the records of a join, and reports whether it reached the end.
 func (w *Workspace) Join(kind JoinKind, left Side, right Side, yield func(*Matches) bool) bool {
 	m := &matcher{kind: kind, right: right.Format, yield: yield, gathered: right.Format.value.Make(batchSize)}
+	m.copiesRight = m.right.exact && m.right.value.PointerFree() && m.right.value.Width() >= 0
 	var j *joiner
 	if right.Index != nil {
 		j = right.Index.joiner(w)
@@ -90,16 +91,27 @@ type matcher struct {
 
 	gathered    codec.Values // right values for the rows
 	count, size int          // of those values, and of their encodings
-	undecoded   []byte       // their bytes instead, where one call of the codec can decode them all
+	// If copiesRight is set, one call of the codec can decode all those values, and undecoded gathers their bytes.
+	copiesRight bool
+	undecoded   []byte
 }
 
 // match passes on a batch of left records, each with its right values.
 func (m *matcher) match(left *Records, matches []Chunk) bool {
 	m.Keys, m.Left = left.Keys, left.Values
 	for i, values := range matches {
-		if values.Count == 0 && m.kind&LeftOnly != 0 {
-			m.Rows = append(m.Rows, Row{int32(i), int32(i), absent})
-		} else if m.kind&Matched != 0 && !m.add(int32(i), int32(i), values) {
+		switch row := (Row{int32(i), int32(i), absent}); {
+		case values.Count == 0:
+			if m.kind&LeftOnly != 0 {
+				m.Rows = append(m.Rows, row)
+			}
+		case m.kind&Matched == 0:
+		case values.Count == 1 && m.copiesRight && m.count+1 < batchSize && m.size <= frame.TargetSize:
+			// Most joins are on a unique key, so this repeats the short way through add.
+			row.Right = int32(m.count)
+			m.Rows, m.undecoded = append(m.Rows, row), appendBytes(m.undecoded, values.Values)
+			m.count, m.size = m.count+1, m.size+len(values.Values)
+		case !m.add(row.Key, row.Left, values):
 			return false
 		}
 	}
@@ -117,7 +129,7 @@ func (m *matcher) unmatched(key string, values Chunk) bool {
 func (m *matcher) add(key, left int32, values Chunk) bool {
 	for values.Count > 0 {
 		n, before := min(values.Count, batchSize-m.count), len(values.Values)
-		if m.copiesRight() {
+		if m.copiesRight {
 			size := n * m.right.value.Width()
 			m.undecoded, values = append(m.undecoded, values.Values[:size]...), Chunk{values.Values[size:], values.Count - n}
 		} else {
@@ -134,13 +146,9 @@ func (m *matcher) add(key, left int32, values Chunk) bool {
 	return true
 }
 
-func (m *matcher) copiesRight() bool {
-	return m.right.exact && m.right.value.PointerFree() && m.right.value.Width() >= 0
-}
-
 func (m *matcher) flush() bool {
 	m.right.work.Check()
-	if m.Right = m.gathered.Sub(0, m.count); m.copiesRight() {
+	if m.Right = m.gathered.Sub(0, m.count); m.copiesRight {
 		m.right.decode(m.undecoded, m.Right)
 	}
 	more := len(m.Rows) == 0 || m.yield(&m.Matches)

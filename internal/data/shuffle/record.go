@@ -62,25 +62,50 @@ func longRecordAt(records []byte, at int) (key, value, end int) {
 // Batches returns the records in frames. A batch may span frames, but holds little more than one frame's bytes.
 func (w *Workspace) Batches(frames frame.Stream) Input {
 	return func(yield func(*Batch) bool) bool {
-		b, size := new(Batch), 0
+		g := new(gatherer)
 		for f, err := range frames {
 			w.Must(err)
-			records := f.Records()
-			for at := 0; at < len(records); {
-				key, value, end := recordAt(records, at)
-				b.add(codec.View(records[key:value]), records[value:end])
-				size, at = size+end-at, end
-				if len(b.Keys) == batchSize || size > frame.TargetSize {
-					if w.Check(); !yield(b) {
+			for records := f.Records(); len(records) > 0; {
+				records = g.fill(records)
+				if g.isFull() {
+					if w.Check(); !yield(g.take()) {
 						return false
 					}
-					b.reset()
-					size = 0
 				}
 			}
 		}
-		return len(b.Keys) == 0 || yield(b)
+		return g.count == 0 || yield(g.take())
 	}
+}
+
+// gatherer makes batches of the records in frames.
+type gatherer struct {
+	keys        [batchSize]string
+	values      [batchSize][]byte
+	count, size int
+	batch       Batch
+}
+
+func (g *gatherer) isFull() bool { return g.count == batchSize || g.size > frame.TargetSize }
+
+// fill adds records until the batch is full, and returns the others.
+func (g *gatherer) fill(records []byte) []byte {
+	at, n, last := 0, uint(g.count), min(len(records)-1, frame.TargetSize-g.size)
+	for ; n < batchSize && at <= last; n++ {
+		key, value, end := at+2, at+2+int(records[at]), at+2+int(records[at])+int(records[at+1])
+		if records[at]|records[at+1] >= 0x80 {
+			key, value, end = longRecordAt(records, at)
+		}
+		g.keys[n], g.values[n], at = codec.View(records[key:value]), records[value:end], end
+	}
+	g.count, g.size = int(n), g.size+at
+	return records[at:]
+}
+
+func (g *gatherer) take() *Batch {
+	g.batch = Batch{g.keys[:g.count], g.values[:g.count]}
+	g.count, g.size = 0, 0
+	return &g.batch
 }
 
 // cursor steps through records in order. Their bytes never change.
