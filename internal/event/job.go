@@ -33,6 +33,8 @@ type StageSubmitted struct {
 	Attempt int `json:"attempt"`
 	// Tasks is the number of partitions that this attempt must compute.
 	Tasks int `json:"tasks"`
+	// Sizes is zero unless the stage reads a shuffle.
+	Sizes PartitionSizes `json:"sizes,omitzero"`
 }
 
 // StageSkipped reports a stage whose output a job found ready.
@@ -67,6 +69,8 @@ type Stage struct {
 	Writes task.ShuffleID `json:"writes,omitzero"`
 	// RDDs has the RDD that the stage computes first, then its ancestors up to shuffles and checkpoints.
 	RDDs []RDD `json:"rdds"`
+	// Choices are those that were made before its tasks ran.
+	Choices []Choice `json:"choices,omitzero"`
 }
 
 // RDD is a node of a stage's graph.

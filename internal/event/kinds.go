@@ -21,6 +21,8 @@ func New(kind string) Event {
 		return new(StageSubmitted)
 	case "stageSkipped":
 		return new(StageSkipped)
+	case "stageChoice":
+		return new(StageChoice)
 	case "stageEnd":
 		return new(StageEnd)
 	case "taskStart":
@@ -63,6 +65,9 @@ func (*StageSubmitted) Kind() string { return "stageSubmitted" }
 
 // Kind implements [Event].
 func (*StageSkipped) Kind() string { return "stageSkipped" }
+
+// Kind implements [Event].
+func (*StageChoice) Kind() string { return "stageChoice" }
 
 // Kind implements [Event].
 func (*StageEnd) Kind() string { return "stageEnd" }

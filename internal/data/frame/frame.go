@@ -77,13 +77,13 @@ func ReadAll(r io.Reader, size int64) Stream {
 	}
 }
 
-// Read returns the next frame of r, checked. A frame that claims more than limit bytes is damaged.
+// Read returns the next frame of r, checked and as it was stored. A frame that claims more than limit bytes is damaged.
 func Read(r io.Reader, limit int64) (Frame, error) {
 	var header [HeaderSize]byte
 	if _, err := io.ReadFull(r, header[:]); err != nil {
 		return nil, cutShort(err)
 	}
-	size := binary.LittleEndian.Uint64(header[8:])
+	size := binary.LittleEndian.Uint64(header[8:]) & sizeMask
 	if limit < HeaderSize || size > uint64(limit-HeaderSize) {
 		return nil, ErrCorrupt
 	}

@@ -21,9 +21,10 @@ func (r *runFile) write(records cursor) {
 	}
 	start := r.file.Size()
 	buf, count := frame.Begin(nil), 0
+	compressor := frame.Compressor{Codec: r.work.Compression.Spills}
 	flush := func() {
 		r.work.Check()
-		r.work.Must(r.file.Append(frame.Seal(buf, count)))
+		r.work.Must(r.file.Append(compressor.Compress(frame.Seal(buf, count))))
 		buf, count = frame.Begin(buf), 0
 	}
 	for key, value, ok := records.next(); ok; key, value, ok = records.next() {
@@ -93,7 +94,10 @@ func (r *run) advance(o Order) {
 		}
 		f, err := frame.Read(r.source, r.left)
 		r.work.Must(err)
-		r.records, r.left = f.Records(), r.left-int64(len(f))
+		r.left -= int64(len(f))
+		f, err = f.Expand()
+		r.work.Must(err)
+		r.records = f.Records()
 	}
 	key, value, end := recordAt(r.records, 0)
 	r.key, r.value, r.records = codec.View(r.records[key:value]), r.records[value:end], r.records[end:]

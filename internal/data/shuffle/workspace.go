@@ -18,6 +18,8 @@ type Workspace struct {
 	Budget *memory.Budget
 	Limits memory.Limits
 	Dir    string
+
+	Compression Compression
 }
 
 func (w *Workspace) createFile(pattern string) *frame.File {

@@ -42,8 +42,9 @@ type Driver struct {
 	backend        Backend
 	orders, events *lane
 	lastAction     atomic.Int64
-	// sums belongs to the lane of events.
-	sums stageSums
+	// These belong to the lane of events.
+	sums    stageSums
+	choices stageChoices
 
 	mu        sync.Mutex
 	scheduler *scheduler.Scheduler
@@ -68,7 +69,7 @@ func New(cfg Config) *Driver {
 		cfg: cfg, orders: newLane(), events: newLane(), sums: stageSums{}, scheduler: scheduler.New(cfg.Scheduler), silent: cfg.Listener == nil,
 		jobs: map[task.JobID]*job{}, stages: map[task.StageID]Stage{}, attempts: map[task.ID]*attempt{},
 		persisted: map[task.RDDID]block.Storage{}, executors: map[task.ExecutorID]time.Time{}, warned: map[executor.Warning]bool{},
-		suspected: map[task.RDDID]*suspicions{},
+		suspected: map[task.RDDID]*suspicions{}, choices: stageChoices{},
 	}
 	d.Shared = shared.NewRegistry(d.broadcastReleased)
 	return d

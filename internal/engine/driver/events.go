@@ -68,10 +68,22 @@ func (d *Driver) announce(now time.Time, decision scheduler.Decision) {
 	var ended *attempt
 	if e, ok := decision.(scheduler.TaskEnded); ok {
 		ended = d.attempts[e.ID]
+		d.announceChoices(now, e.Task, ended.result.Choices)
 	}
 	d.events.add(func() {
 		if e := d.eventOf(decision, ended); e != nil {
 			d.cfg.Listener.Handle(now, e)
+		}
+	})
+}
+
+func (d *Driver) announceChoices(now time.Time, t scheduler.Task, choices []event.Choice) {
+	if len(choices) == 0 {
+		return
+	}
+	d.events.add(func() {
+		for _, e := range d.choices.add(t, choices) {
+			d.cfg.Listener.Handle(now, &e)
 		}
 	})
 }
@@ -100,6 +112,7 @@ func (d *Driver) eventOf(decision scheduler.Decision, ended *attempt) event.Even
 			Stage: e.Stage.ID, Attempt: e.Attempt, Outcome: outcomeOf(e.Err, false), Failure: FailureOf(e.Err), Accumulators: d.sums.take(e.Stage.ID),
 		}
 	case scheduler.StageDropped:
+		delete(d.choices, e.Stage.ID)
 		delete(d.sums, e.Stage.ID) // tasks may have succeeded after the stage's last attempt ended
 	case scheduler.JobEnded:
 		return &event.JobEnd{Job: e.Job, Outcome: outcomeOf(e.Err, false), Failure: FailureOf(e.Err)}
@@ -129,6 +142,7 @@ func describeStage(s *scheduler.Stage) event.Stage {
 			}
 		}
 		described.RDDs = append(described.RDDs, rdd)
+		described.Choices = append(described.Choices, n.Choices...)
 	}
 	return described
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/shared"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -23,6 +24,7 @@ type attempt struct {
 	updates    []shared.Update
 	blocks     []*block.Writer
 	suspicions []Suspicions
+	choices    []event.Choice
 
 	mu       sync.Mutex // a reader may warn from a goroutine of its own
 	warnings []Warning

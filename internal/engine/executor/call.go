@@ -9,6 +9,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/storage"
 	"github.com/hibana-go/hibana/internal/task"
 )
@@ -76,6 +77,10 @@ func (c *Call) Warn(message string) {
 		a.warnings = append(a.warnings, w)
 	}
 }
+
+// Chose has the stage's page say what the operator chose to do, and why. Equal choices show once, however many tasks
+// make them, so the text should not name a partition or its size. A choice made when planning goes in [plan.Layout].
+func (c *Call) Chose(choice event.Choice) { c.attempt.choices = append(c.attempt.choices, choice) }
 
 // Suspect has the driver log a message for each subject that all the RDD's partitions raise, except those that abstain.
 // A partition that does not call Suspect clears every subject.

@@ -50,9 +50,10 @@ type Executor struct {
 	Blocks   *block.Store
 	Shuffles *shuffle.Store
 
-	cfg    Config
-	budget *memory.Budget
-	memo   *memory.Memo
+	cfg         Config
+	budget      *memory.Budget
+	memo        *memory.Memo
+	compression shuffle.Compression
 	// idle reaches the goroutines that wait for another task, until stopping is closed.
 	idle     chan *attempt
 	stopping chan struct{}
@@ -68,7 +69,7 @@ func New(cfg Config) *Executor {
 	budget := memory.NewBudget(memory.BudgetFor(cfg.Memory))
 	return &Executor{
 		Blocks: block.NewStore(budget, cfg.Dirs, cfg.Evicted), Shuffles: shuffle.NewStore(cfg.ID, cfg.Dirs...),
-		cfg: cfg, budget: budget, memo: budget.NewMemo(), running: map[task.ID]*task.Attempt{},
+		cfg: cfg, budget: budget, compression: shuffle.CompressionOf(cfg.Settings), memo: budget.NewMemo(), running: map[task.ID]*task.Attempt{},
 		idle: make(chan *attempt), stopping: make(chan struct{}),
 	}
 }
@@ -76,7 +77,9 @@ func New(cfg Config) *Executor {
 // Launch starts a task.
 func (e *Executor) Launch(t Task) {
 	a := &attempt{executor: e, task: t}
-	a.workspace = shuffle.Workspace{Attempt: task.NewAttempt(t.ID), Budget: e.budget, Limits: e.cfg.Limits, Dir: scratch.Pick(e.cfg.Dirs, t.ID)}
+	a.workspace = shuffle.Workspace{
+		Attempt: task.NewAttempt(t.ID), Budget: e.budget, Limits: e.cfg.Limits, Dir: scratch.Pick(e.cfg.Dirs, t.ID), Compression: e.compression,
+	}
 	e.mu.Lock()
 	e.running[t.ID] = a.workspace.Attempt
 	e.mu.Unlock()
@@ -106,7 +109,7 @@ func (e *Executor) run(a *attempt) {
 	var result Result
 	running.Run(func() {
 		value := a.drain()
-		result = Result{Value: value, Output: a.output, Updates: a.updates, Blocks: e.publish(a), Suspicions: a.suspicions}
+		result = Result{Value: value, Output: a.output, Updates: a.updates, Blocks: e.publish(a), Suspicions: a.suspicions, Choices: a.choices}
 	}, func(err error) {
 		e.mu.Lock()
 		delete(e.running, running.ID)

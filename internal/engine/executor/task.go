@@ -4,6 +4,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/block"
 	"github.com/hibana-go/hibana/internal/data/shared"
 	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -36,6 +37,7 @@ type Result struct {
 	Updates    []shared.Update
 	Blocks     []block.Status
 	Suspicions []Suspicions
+	Choices    []event.Choice
 }
 
 // Warning is a message for the driver's log.

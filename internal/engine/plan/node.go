@@ -47,6 +47,8 @@ type Layout struct {
 	Path         string
 	Notes        []event.Note
 	Checkpointed bool
+	// Choices say how the engine chose to compute the RDD. They show on the page of each stage that does.
+	Choices []event.Choice
 }
 
 // AddSplit adds a partition to a source.

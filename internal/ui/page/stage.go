@@ -39,7 +39,10 @@ func (v view) stage() document {
 			tile("Duration", human.Duration(d.Duration), human.Duration(d.Metrics.RunTime)+" in tasks"),
 			tile("Tasks", human.Count(d.Tasks.Succeeded)+"/"+human.Count(d.NumTasks), tally(d.Tasks, "none failed")),
 			dataTiles(d.Metrics),
+			g.If(d.Sizes.Largest > 0, tile("Largest partition", human.Bytes(d.Sizes.Largest),
+				fmt.Sprintf("partition %d; the median is %s", d.Sizes.LargestPartition, human.Bytes(d.Sizes.Median)))),
 		)),
+		g.If(len(d.Choices) > 0, card("What the engine chose", nil, choiceTable(d.Choices))),
 		g.If(len(d.Failures) > 0, card("Failed tasks", nil, failureGroups(d.Failures))),
 		g.Iff(len(d.TaskList) > 0, func() g.Node { return card("Timeline", sampled, timeline(d)) }),
 		g.Iff(d.Tasks.Succeeded > 0, func() g.Node { return card("Spread of tasks", sampled, quantileTable(d)) }),
@@ -64,6 +67,13 @@ func attemptLinks(attempts []status.Stage, current int) g.Node {
 
 func finding(f status.Finding) g.Node {
 	return div("finding", h.P(h.B(text(string(f.Cause)+". ")), text(f.Problem)), h.P(h.Class("advice"), withCode(f.Advice)))
+}
+
+func choiceTable(choices []event.Choice) g.Node {
+	return table[event.Choice]{name: "choices", columns: []column[event.Choice]{
+		{title: "Choice", class: "wide", cell: func(c event.Choice) g.Node { return text(c.What) }},
+		{title: "Why", class: "wide", cell: func(c event.Choice) g.Node { return text(c.Why) }},
+	}}.render(nil, choices)
 }
 
 type spread struct {

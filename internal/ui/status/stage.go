@@ -34,6 +34,8 @@ type Stage struct {
 	// Cores is what the application had when the attempt was submitted.
 	Cores        int
 	Accumulators []event.Accumulator
+	Choices      []event.Choice
+	Sizes        event.PartitionSizes
 }
 
 // Name says what the stage computes, and where.
@@ -123,6 +125,9 @@ func (s *Store) newAttempt(j *Job, described event.Stage) *attempt {
 		a.Operation, a.Site, a.Partitions = last.Operation, last.Site, cmp.Or(described.Tasks, last.Partitions)
 		a.NumTasks = a.Partitions
 	}
+	for _, choice := range described.Choices {
+		a.addChoice(choice)
+	}
 	if j != nil {
 		a.Job, a.Description, a.Pool = j.ID, j.Description, j.Pool
 		if a.Writes == 0 {
@@ -138,7 +143,7 @@ func (s *Store) submitStage(at time.Time, e *event.StageSubmitted) {
 	s.endStage(at, &event.StageEnd{Stage: st.id, Attempt: previous.Attempt, Outcome: event.Killed})
 
 	a := s.newAttempt(s.jobs[e.Job], e.Stage)
-	a.Attempt, a.NumTasks, a.Cores = e.Attempt, max(e.Tasks, 0), s.cores()
+	a.Attempt, a.NumTasks, a.Cores, a.Sizes = e.Attempt, max(e.Tasks, 0), s.cores(), e.Sizes
 	a.State, a.Start, a.shareOf = Running, at, map[*Executor]int32{}
 	if previous.Start.IsZero() {
 		st.attempts = st.attempts[:len(st.attempts)-1]

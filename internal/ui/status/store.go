@@ -93,6 +93,8 @@ func (s *Store) Handle(at time.Time, e event.Event) {
 		s.submitStage(at, e)
 	case *event.StageSkipped:
 		s.skipStage(e)
+	case *event.StageChoice:
+		s.noteChoice(e)
 	case *event.StageEnd:
 		s.endStage(at, e)
 	case *event.ExecutorAdded:
