@@ -33,6 +33,7 @@ var suites = []suite{
 	{"main", mainSuite},
 	{"shapes", shapesSuite},
 	{"tables", tablesSuite},
+	{"joins", joinsSuite},
 	{"logs", logsSuite},
 	{"memory", memorySuite},
 	{"growth", growthSuite},
@@ -68,7 +69,7 @@ func parseFlags() options {
 	for _, s := range suites {
 		o.suites = append(o.suites, s.name)
 	}
-	for _, j := range slices.Concat(mainJobs, job.Shapes, job.Tables, []job.Job{job.ManyKeys, job.LargeRows}) {
+	for _, j := range slices.Concat(mainJobs, job.Shapes, job.Tables, job.Joins, []job.Job{job.ManyKeys, job.LargeRows}) {
 		o.jobs = append(o.jobs, j.Name)
 	}
 	subsetFlag(&o.suites, "suites")

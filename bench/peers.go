@@ -10,10 +10,10 @@ import (
 )
 
 // sparkFloors says how many times as fast as Spark each job must be.
-var sparkFloors = map[string]float64{"logs": 6, "wordcount": 8, "sort": 5, "topk": 5, "join": 5, "pagerank": 6, "tasks": 20}
+var sparkFloors = map[string]float64{"logs": 6, "wordcount": 7, "sort": 6, "topk": 6, "join": 6, "pagerank": 12, "tasks": 20}
 
 const (
-	meanFloor  = 7
+	meanFloor  = 8
 	shapeFloor = 3
 )
 

@@ -1,6 +1,6 @@
 package hibana
 
-// The jobs that join tables. They match the queries in ../peers/sql.
+// The jobs that join. q3 and q18 match the queries in ../peers/sql.
 
 import (
 	"cmp"
@@ -90,4 +90,41 @@ func q18(ctx context.Context, sc *rdd.Context, args job.Args) (string, error) {
 		fmt.Fprintf(&answer, "%d %d %s %.2f %.2f ", j.Left.Customer, j.Left.Key, j.Left.Date.Format(time.DateOnly), j.Left.Price, j.Right)
 	}
 	return answer.String(), err
+}
+
+// sales returns n pairs, ten for each key, in no order.
+func sales(sc *rdd.Context, n int64) rdd.PairRDD[int64, int64] {
+	return sc.Range(0, n).MapToPair(func(i int64) (int64, int64) { return i * 7919 % max(n/10, 1), i })
+}
+
+// lookUp sums the sales of one product in 100.
+func lookUp(opts ...rdd.Option) func(context.Context, *rdd.Context, job.Args) (string, error) {
+	return func(ctx context.Context, sc *rdd.Context, args job.Args) (string, error) {
+		products := sc.Range(0, args.Size/1000).MapToPair(func(i int64) (int64, int64) { return 100 * i, i })
+		return summary(ctx, sales(sc, args.Size).Join(products, opts...).MapValues(func(j rdd.Joined[int64, int64]) int64 { return j.Right }))
+	}
+}
+
+// lookUpOuter gives the same answer with an outer join, which must shuffle every sale.
+func lookUpOuter(ctx context.Context, sc *rdd.Context, args job.Args) (string, error) {
+	products := sc.Range(0, args.Size/1000).MapToPair(func(i int64) (int64, int64) { return 100 * i, i })
+	return summary(ctx, sales(sc, args.Size).LeftOuterJoin(products).
+		Filter(func(_ int64, j rdd.Joined[int64, rdd.Optional[int64]]) bool { return j.Right.OK }).
+		MapValues(func(j rdd.Joined[int64, rdd.Optional[int64]]) int64 { return j.Right.Value }))
+}
+
+// cachedRounds looks up a thousand keys in a cached table, in each of some rounds.
+func cachedRounds(rounds int64) func(context.Context, *rdd.Context, job.Args) (string, error) {
+	return func(ctx context.Context, sc *rdd.Context, args job.Args) (string, error) {
+		table := sales(sc, args.Size).GroupByKey().Cache()
+		var found int64
+		for round := range rounds {
+			n, err := sc.Range(0, 1000).MapToPair(func(i int64) (int64, int64) { return (i + round) % max(args.Size/10, 1), i }).Join(table).Count(ctx)
+			if err != nil {
+				return "", err
+			}
+			found += n
+		}
+		return fmt.Sprint(found / rounds), nil
+	}
 }

@@ -32,6 +32,12 @@ var Programs = map[string]func(context.Context, *rdd.Context, job.Args) (answer 
 	"reducers":   manyReducers,
 	"manykeys":   manyKeys,
 
+	"lookup":           lookUp(),
+	"lookup-broadcast": lookUp(rdd.BroadcastRight()),
+	"lookup-outer":     lookUpOuter,
+	"rounds-2":         cachedRounds(2),
+	"rounds-100":       cachedRounds(100),
+
 	"q1":             q1Parquet,
 	"q3":             q3,
 	"q6":             q6,

@@ -47,6 +47,15 @@ var Shapes = []Job{
 	{"reducers", "reducers", 3e6, input.Scores},
 }
 
+// Joins are jobs in which a join can be spared most of its work, and two to compare them with.
+var Joins = []Job{
+	{"lookup-outer", "lookup-outer", 20e6, nil},
+	{"lookup", "lookup", 20e6, nil},
+	{"lookup-broadcast", "lookup-broadcast", 20e6, nil},
+	{"rounds-2", "rounds-2", 20e6, nil},
+	{"rounds-100", "rounds-100", 20e6, nil},
+}
+
 // ManyKeys reduces more distinct keys than a small memory limit can hold.
 var ManyKeys = Job{"manykeys", "manykeys", 50e6, nil}
 
