@@ -17,6 +17,10 @@ linters:
           deny:
             - pkg: unsafe
               desc: only the files listed in .golangci.yml may handle raw memory
+        kubernetes:
+          files: ["!**/internal/cluster/kubernetes/pods/**"]
+          deny:
+            - {pkg: k8s.io, desc: only the command may hold Kubernetes' libraries; see internal/cluster/kubernetes}
         # Imports point down this order: cmd, shell, rdd, engine, cluster, ui, format and event, storage,
         # data and hadoop, the rest. Each rule keeps a layer from those below it.
         below-shell:

@@ -15,7 +15,7 @@ import (
 type Config struct {
 	Name string
 	// Master is local, local[N], local[*], local[N,F], local-cluster[W,C,MiB], hibana://HOST:PORT,
-	// spark://HOST:PORT or yarn.
+	// spark://HOST:PORT, yarn, k8s or k8s://URL.
 	Master string
 	// Settings are as for --conf, such as "spark.executor.memory": "256m". An unknown name is an error.
 	Settings map[string]string

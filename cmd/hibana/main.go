@@ -51,6 +51,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newVersionCommand())
 	root.AddCommand(newSubmitCommand(), newMasterCommand(), newWorkerCommand())
 	root.AddCommand(newHistoryCommand(), newShellCommand())
+	root.AddCommand(newKubernetesCommand())
 	addCompletionCommand(root)
 	return root
 }

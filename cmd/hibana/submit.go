@@ -19,7 +19,7 @@ import (
 
 // settingFlags are the flags of submit that stand for a setting.
 var settingFlags = []struct{ flag, setting, usage string }{
-	{"master", conf.Master.Name, "where to run: a `URL` such as local[4], local-cluster[2,1,1024], hibana://HOST:7077 or yarn (default local[*])"},
+	{"master", conf.Master.Name, "where to run: a `URL` such as local[4], local-cluster[2,1,1024], hibana://HOST:7077, yarn or k8s (default local[*])"},
 	{"deploy-mode", conf.DeployMode.Name, "the `MODE` client runs the driver here, and cluster on the cluster (default client)"},
 	{"name", conf.AppName.Name, "the application's `NAME` (default: APP's)"},
 	{"files", conf.Files.Name, "`FILES` for Task.File, separated by commas; PATH#NAME renames one"},
@@ -27,9 +27,9 @@ var settingFlags = []struct{ flag, setting, usage string }{
 	{"driver-memory", conf.DriverMemory.Name, "the driver's memory, a `SIZE` such as 512m (default 1g in cluster mode)"},
 	{"driver-cores", conf.DriverCores.Name, "the driver's `CORES` in cluster mode (default 1)"},
 	{"executor-memory", conf.ExecutorMemory.Name, "each executor's memory, a `SIZE` such as 4g (default 1g)"},
-	{"executor-cores", conf.ExecutorCores.Name, "each executor's `CORES` (default: a worker's free ones; 1 on YARN)"},
+	{"executor-cores", conf.ExecutorCores.Name, "each executor's `CORES` (default: a worker's free ones; 1 on YARN and Kubernetes)"},
 	{"total-executor-cores", conf.MaxCores.Name, "the most `CORES` to take from a standalone cluster (default: all)"},
-	{"num-executors", conf.ExecutorInstances.Name, "the `NUMBER` of executors (default: as many as fit; 2 on YARN)"},
+	{"num-executors", conf.ExecutorInstances.Name, "the `NUMBER` of executors (default: as many as fit; 2 on YARN and Kubernetes)"},
 	{"queue", conf.Queue.Name, "the YARN `QUEUE` (default: default)"},
 	{"secret-file", conf.SecretFile.Name, secretFileUsage},
 }
@@ -74,6 +74,7 @@ In cluster mode, submit shows the driver's output and exits with its status.`,
 		Example: `  hibana submit ./examples/wordcount book.txt
   hibana submit --master hibana://main:7077 --executor-memory 4g ./report /data/logs
   hibana submit --master hibana://main:7077 --deploy-mode cluster --supervise ./report /data/logs
+  hibana submit --master k8s --deploy-mode cluster ./report s3://data/in s3://data/out
   hibana submit --master hibana://main:7077 --status driver-20260301093000-5f3a9c`,
 		Version: version(),
 		Args:    o.check,

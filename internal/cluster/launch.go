@@ -20,7 +20,9 @@ type Launch struct {
 	ID     task.ExecutorID
 	Driver string
 	// Host is the address to listen on and the name that tasks' preferred locations are matched against.
-	Host    string
+	Host string
+	// Port is where it serves other executors. Zero takes a free one.
+	Port    int `json:",omitempty"`
 	Cores   int
 	KeyFile string
 	// Scratch is a folder that the manager removes once the executor is gone.

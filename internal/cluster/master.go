@@ -20,6 +20,7 @@ const (
 	LocalCluster
 	Standalone
 	YARN
+	Kubernetes
 )
 
 // DefaultPort is a standalone master's.
@@ -37,9 +38,11 @@ type Master struct {
 	Memory  int64
 	// Addresses holds the host:port of each standalone master, in the order to try them.
 	Addresses []string
+	// APIServer is URL of k8s://URL. It is empty for k8s alone.
+	APIServer string
 }
 
-const masterForms = "local, local[N], local[*], local[N,F], local-cluster[W,C,MiB], hibana://HOST:PORT or yarn"
+const masterForms = "local, local[N], local[*], local[N,F], local-cluster[W,C,MiB], hibana://HOST:PORT, yarn, k8s or k8s://URL"
 
 // Bounds that no machine meets, so that a slip of the keyboard is refused rather than tried.
 const (
@@ -61,7 +64,9 @@ func parseMaster(s string) (Master, error) {
 		switch scheme {
 		case "hibana", "spark":
 			return parseStandalone(hosts)
-		case "k8s", "mesos":
+		case "k8s":
+			return parseKubernetes(hosts)
+		case "mesos":
 			return Master{}, fmt.Errorf("%s is not supported; use %s", scheme, masterForms)
 		}
 	}
@@ -79,6 +84,8 @@ func parseMaster(s string) (Master, error) {
 		return Master{Kind: Local, Cores: 1}, nil
 	case "yarn":
 		return Master{Kind: YARN}, nil
+	case "k8s":
+		return Master{Kind: Kubernetes}, nil
 	case "yarn-client", "yarn-cluster":
 		return Master{}, fmt.Errorf("write --master yarn --deploy-mode %s", strings.TrimPrefix(s, "yarn-"))
 	}
@@ -122,6 +129,18 @@ func parseStandalone(hosts string) (Master, error) {
 		m.Addresses = append(m.Addresses, net.JoinHostPort(u.Hostname(), strconv.Itoa(port)))
 	}
 	return m, nil
+}
+
+// parseKubernetes takes a URL without a scheme to be HTTPS, as Spark does.
+func parseKubernetes(server string) (Master, error) {
+	if !strings.Contains(server, "://") {
+		server = "https://" + server
+	}
+	u, err := url.Parse(server)
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" {
+		return Master{}, errors.New("want k8s://https://HOST:PORT, or k8s alone for the kubeconfig's current context")
+	}
+	return Master{Kind: Kubernetes, APIServer: server}, nil
 }
 
 func number(what, s string, least, most int) (int, error) {

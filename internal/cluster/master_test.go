@@ -21,6 +21,9 @@ func TestParseMaster(t *testing.T) {
 		"hibana://[::1]:7000/":      {Kind: Standalone, Addresses: []string{"[::1]:7000"}},
 		"spark://a:1,b:2":           {Kind: Standalone, Addresses: []string{"a:1", "b:2"}},
 		"yarn":                      {Kind: YARN},
+		"k8s":                       {Kind: Kubernetes},
+		"k8s://a:6443":              {Kind: Kubernetes, APIServer: "https://a:6443"},
+		"k8s://http://a/b":          {Kind: Kubernetes, APIServer: "http://a/b"},
 	} {
 		if got, err := ParseMaster(url); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v; want %+v", url, got, err, want)
@@ -47,7 +50,9 @@ func TestParseMasterNamesTheProblem(t *testing.T) {
 		"hibana://user@a":        "want HOST",
 		"hibana://::1":           "want HOST",
 		"hibana://a:70777":       "the port must be",
-		"k8s://https://a:443":    "k8s is not supported",
+		"mesos://a:5050":         "mesos is not supported",
+		"k8s://":                 "want k8s://https://HOST",
+		"k8s://ftp://a":          "want k8s://https://HOST",
 		"yarn-cluster":           "--deploy-mode cluster",
 	} {
 		if _, err := ParseMaster(url); !strings.Contains(fmt.Sprint(err), want) {

@@ -34,7 +34,9 @@ type Field struct{ Label, Value string }
 type Submission struct {
 	// Binary is a local executable for Platform.
 	Binary, Platform string
-	Args             []string
+	// InImage says that Binary is a path in a Kubernetes pod's image instead. Platform is then empty.
+	InImage bool
+	Args    []string
 	// Settings must reach the driver in [conf.SettingsEnv]. The name, master and deploy mode are set.
 	Settings conf.Values
 	// Files maps a file name in the driver's working folder to the local file to put there.

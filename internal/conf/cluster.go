@@ -20,7 +20,7 @@ var (
 	DriverBindAddress = declare("spark.driver.bindAddress", "", text,
 		"The address that the driver listens on. Default: spark.driver.host.")
 	DriverPort = declare("spark.driver.port", "0", portNumber,
-		"The port that the driver listens on. 0 takes a free one.")
+		"The port that the driver listens on. 0 takes a free one. In a Kubernetes pod the default is 7078.")
 	DriverMemory = declare("spark.driver.memory", "1g", processMemory,
 		"Memory that the driver is given in cluster mode. If set, it is also the driver's memory limit under `hibana submit`.")
 	DriverCores = declare("spark.driver.cores", "1", atLeast(1),
@@ -28,7 +28,7 @@ var (
 	Supervise = declare("spark.driver.supervise", "false", boolean,
 		"In a standalone cluster's cluster mode, start the driver again when it fails or its worker is lost.")
 	ExecutorInstances = declare("spark.executor.instances", "", atLeast(0),
-		"Executors to start. Default, or 0: as many as a standalone cluster has room for; 2 on YARN.")
+		"Executors to start. Default, or 0: as many as a standalone cluster has room for; 2 on YARN and Kubernetes.")
 	MaxCores = declare("spark.cores.max", "", atLeast(1),
 		"The most cores that the application takes from a standalone cluster. Default: all that are free.")
 	MaxExecutorRetries = declare("spark.deploy.maxExecutorRetries", "10", failureLimit,

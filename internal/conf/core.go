@@ -16,7 +16,7 @@ var (
 	ExecutorMemory = declare("spark.executor.memory", "", processMemory,
 		"Memory limit of an executor, and of the program in local mode. Default: 1g on a cluster; in local mode, half of the machine or cgroup.")
 	ExecutorCores = declare("spark.executor.cores", "", atLeast(1),
-		"Cores of an executor, each of which runs a task unless spark.task.cpus is more than 1. Default: all of a standalone worker's cores; 1 on YARN.")
+		"Cores of an executor, each of which runs a task unless spark.task.cpus is more than 1. Default: all of a standalone worker's cores; 1 on YARN and Kubernetes.")
 	MaxResultSize = declare("spark.driver.maxResultSize", "1g", sizeLimit,
 		"The most that one action may gather on the driver. For one that merges results as they come, such as Aggregate, it bounds each. 0 or -1 is no limit.")
 	LocalDir = declare("spark.local.dir", "", folders,

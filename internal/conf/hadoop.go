@@ -23,9 +23,9 @@ var (
 	AllocateInterval = declare("spark.yarn.scheduler.heartbeat.interval-ms", "1000", withUnit("ms", positiveDuration),
 		"The time between the ApplicationMaster's heartbeats while it waits for nothing.")
 	ExecutorMemoryOverhead = declare("spark.executor.memoryOverhead", "", processMemory,
-		"What an executor's YARN container has beyond spark.executor.memory. Default: a tenth of that, at least 384m, or what YARN's virtual-memory check needs.")
+		"What an executor's YARN container or Kubernetes pod has beyond spark.executor.memory. Default: a tenth of that, at least 384m, or what YARN's virtual-memory check needs.")
 	DriverMemoryOverhead = declare("spark.driver.memoryOverhead", "", processMemory,
-		"The same for the driver in YARN's cluster mode.")
+		"The same for the driver in cluster mode.")
 	YARNPlatform = declare("hibana.yarn.platform", "", oneOf("linux/amd64", "linux/arm64"),
 		"What to build a program for in YARN's cluster mode. Default: this machine's platform if it runs Linux, else linux/amd64.")
 )

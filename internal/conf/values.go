@@ -49,7 +49,7 @@ func Parse(layers ...map[string]string) (Values, error) {
 		if slices.ContainsFunc(openPrefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
 			continue
 		}
-		info, ok := declared[name]
+		info, ok := find(name)
 		if !ok {
 			return Values{}, fmt.Errorf("unknown setting %q; did you mean %q?", name, nearest(name))
 		}

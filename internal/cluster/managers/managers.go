@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/hibana-go/hibana/internal/cluster"
+	"github.com/hibana-go/hibana/internal/cluster/kubernetes"
 	"github.com/hibana-go/hibana/internal/cluster/local"
 	"github.com/hibana-go/hibana/internal/cluster/standalone"
 	"github.com/hibana-go/hibana/internal/cluster/yarn"
@@ -30,6 +31,8 @@ func Open(ctx context.Context, master cluster.Master, app cluster.Application) (
 		return local.Open(master, app)
 	case cluster.YARN:
 		return yarn.Open(ctx, app)
+	case cluster.Kubernetes:
+		return kubernetes.Open(ctx, app)
 	case cluster.Standalone:
 		return standalone.Open(ctx, master, app)
 	default:
@@ -38,15 +41,19 @@ func Open(ctx context.Context, master cluster.Master, app cluster.Application) (
 }
 
 // Listen opens the driver's port, and returns it with the host:port for [cluster.Application.Driver].
-func Listen(master cluster.Master, settings conf.Values, key rpc.Key, log *slog.Logger) (*rpc.Server, string, error) {
+func Listen(ctx context.Context, master cluster.Master, settings conf.Values, key rpc.Key, log *slog.Logger) (*rpc.Server, string, error) {
 	host, bind := conf.DriverHost.Get(settings), conf.DriverBindAddress.Get(settings)
 	if host == "" && bind == "" {
 		var err error
-		if host, err = driverHost(master, settings); err != nil {
+		if host, err = driverHost(ctx, master, settings, log); err != nil {
 			return nil, "", fmt.Errorf("finding a route to the master: %w", err)
 		}
 	}
-	server, err := rpc.Listen(key, cmp.Or(bind, host), conf.DriverPort.Get(settings), log)
+	port := conf.DriverPort.Get(settings)
+	if master.Kind == cluster.Kubernetes {
+		port = kubernetes.DriverPort(settings)
+	}
+	server, err := rpc.Listen(key, cmp.Or(bind, host), port, log)
 	if err != nil {
 		return nil, "", fmt.Errorf("opening the driver's port (see %s and %s): %w", conf.DriverHost.Name, conf.DriverPort.Name, err)
 	}
@@ -57,12 +64,14 @@ func Listen(master cluster.Master, settings conf.Values, key rpc.Key, log *slog.
 }
 
 // driverHost leaves loopback only for a master that is elsewhere.
-func driverHost(master cluster.Master, settings conf.Values) (string, error) {
+func driverHost(ctx context.Context, master cluster.Master, settings conf.Values, log *slog.Logger) (string, error) {
 	switch master.Kind {
 	case cluster.Standalone:
 		return rpc.HostToward(master.Addresses...)
 	case cluster.YARN:
 		return yarn.DriverHost(settings)
+	case cluster.Kubernetes:
+		return kubernetes.DriverHost(ctx, settings, log)
 	default:
 		return rpc.Loopback, nil
 	}

@@ -25,9 +25,14 @@ type app struct {
 	name        string
 	executable  string
 	dir, target string
+	// inImage is set for local:///PATH, which is Spark's name for a file that the driver's machine has already.
+	inImage bool
 }
 
 func findApp(arg string) (app, error) {
+	if file, ok := strings.CutPrefix(arg, "local://"); ok && path.IsAbs(file) {
+		return app{name: path.Base(file), executable: file, inImage: true}, nil
+	}
 	abs, err := filepath.Abs(arg)
 	if err != nil {
 		return app{}, err

@@ -28,8 +28,10 @@ func openSubmitter(ctx context.Context, master cluster.Master, settings conf.Val
 		return standalone.OpenSubmitter(ctx, master, settings)
 	case cluster.YARN:
 		return yarn.NewSubmitter(settings, slog.Default())
+	case cluster.Kubernetes:
+		return newKubernetesSubmitter(settings, slog.Default())
 	default:
-		return nil, fmt.Errorf("this needs --master hibana://HOST:PORT or yarn, not %s", conf.Master.Get(settings))
+		return nil, fmt.Errorf("this needs --master hibana://HOST:PORT, yarn or k8s, not %s", conf.Master.Get(settings))
 	}
 }
 
@@ -52,18 +54,16 @@ func runOnCluster(ctx context.Context, job Job, master cluster.Master, app app, 
 	}
 	defer submitter.Close()
 
-	platform, err := submitter.Platform(ctx)
+	switch {
+	case !app.inImage:
+		s.Binary, s.Platform, err = buildFor(ctx, submitter, app, job)
+	case master.Kind == cluster.Kubernetes:
+		s.Binary, s.InImage = app.executable, true
+	default:
+		err = fmt.Errorf("%s names a program in a pod's image, which needs --master k8s", job.App)
+	}
 	if err != nil {
 		return 0, err
-	}
-	if s.Binary, err = app.binary(ctx, platform, true, job.Stderr); err != nil {
-		return 0, err
-	}
-	if s.Platform, err = platformOf(s.Binary); err != nil {
-		return 0, fmt.Errorf("cluster mode needs a Go program: %w", err)
-	}
-	if !strings.HasPrefix(s.Platform, "linux/") {
-		return 0, fmt.Errorf("%s is built for %s and the cluster runs %s; submit its package, which is then cross-compiled", job.App, s.Platform, platform)
 	}
 	if job.KillOnExit {
 		return runTethered(ctx, submitter, s, job)
@@ -83,4 +83,22 @@ func runOnCluster(ctx context.Context, job Job, master cluster.Master, app app, 
 		fmt.Fprintf(job.Stderr, "hibana: %s goes on; to stop it: hibana submit --master %s --kill %[1]s\n", id, conf.Master.Get(s.Settings))
 	}
 	return status, err
+}
+
+// buildFor returns an executable that the cluster can run, and its platform.
+func buildFor(ctx context.Context, submitter cluster.Submitter, app app, job Job) (binary, platform string, _ error) {
+	wanted, err := submitter.Platform(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	if binary, err = app.binary(ctx, wanted, true, job.Stderr); err != nil {
+		return "", "", err
+	}
+	if platform, err = platformOf(binary); err != nil {
+		return "", "", fmt.Errorf("cluster mode needs a Go program: %w", err)
+	}
+	if !strings.HasPrefix(platform, "linux/") {
+		return "", "", fmt.Errorf("%s is built for %s and the cluster runs %s; submit its package, which is then cross-compiled", job.App, platform, wanted)
+	}
+	return binary, platform, nil
 }

@@ -57,7 +57,7 @@ func Run(ctx context.Context, job Job) (status int, err error) {
 }
 
 func runHere(ctx context.Context, job Job, master cluster.Master, app app, settings map[string]string) (int, error) {
-	if (master.Kind == cluster.Standalone || master.Kind == cluster.YARN) && runtime.GOOS != "linux" {
+	if master.Kind != cluster.Local && master.Kind != cluster.LocalCluster && runtime.GOOS != "linux" {
 		return 0, fmt.Errorf("a driver on %s cannot share its program with Linux executors; use --deploy-mode cluster", runtime.GOOS)
 	}
 	if _, err := gatherFiles(settings, false); err != nil {
@@ -100,7 +100,7 @@ func runHere(ctx context.Context, job Job, master cluster.Master, app app, setti
 // loopback, as it does by default for a master there.
 func leavesThisMachine(master cluster.Master, settings conf.Values) bool {
 	if master.Kind != cluster.Standalone {
-		return master.Kind == cluster.YARN
+		return master.Kind == cluster.YARN || master.Kind == cluster.Kubernetes
 	}
 	host, _ := rpc.HostToward(master.Addresses...) // the driver reports a master without a route
 	return !net.ParseIP(host).IsLoopback() || conf.DriverHost.IsSet(settings) || conf.DriverBindAddress.IsSet(settings)

@@ -20,7 +20,7 @@ func sizeExecutors(settings conf.Values, master cluster.Master) (int64, memory.L
 	switch {
 	case master.Kind == cluster.Local && limit == 0:
 		limit = memory.DefaultLimit()
-	case master.Kind == cluster.YARN:
+	case master.Kind == cluster.YARN || master.Kind == cluster.Kubernetes:
 		cores = cmp.Or(cores, 1)
 	}
 	const clusterMemory = 1 << 30
@@ -49,7 +49,7 @@ func clusterCores(settings conf.Values, master cluster.Master) int {
 	limit := conf.MaxCores.Get(settings)
 	var total int
 	switch {
-	case master.Kind == cluster.YARN:
+	case master.Kind == cluster.YARN || master.Kind == cluster.Kubernetes:
 		return cmp.Or(executors, 2) * cmp.Or(cores, 1)
 	case master.Kind == cluster.LocalCluster:
 		total = min(master.Workers*master.Cores, cmp.Or(executors*cmp.Or(cores, master.Cores), master.Workers*master.Cores))

@@ -102,7 +102,8 @@ func Start(ctx context.Context, d *driver.Driver, cfg Config) (*Backend, error) 
 
 // exitGrace is how long the manager may take to say why an executor is gone.
 func exitGrace(master cluster.Master) time.Duration {
-	if master.Kind == cluster.YARN { // the news waits for a NodeManager's heartbeat, then the ApplicationMaster's
+	// On YARN the news waits for a NodeManager's heartbeat, then the ApplicationMaster's. A kubelet polls its containers.
+	if master.Kind == cluster.YARN || master.Kind == cluster.Kubernetes {
 		return 20 * time.Second
 	}
 	return 5 * time.Second
@@ -118,7 +119,7 @@ func (b *Backend) open(ctx context.Context) (err error) {
 	if b.client, err = rpc.NewClient(app.Key); err != nil {
 		return err
 	}
-	if b.server, app.Driver, err = managers.Listen(b.cfg.Master, b.settings, app.Key, app.Log); err != nil {
+	if b.server, app.Driver, err = managers.Listen(ctx, b.cfg.Master, b.settings, app.Key, app.Log); err != nil {
 		return err
 	}
 	if b.manager, err = managers.Open(ctx, b.cfg.Master, app); err != nil {

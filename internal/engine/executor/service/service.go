@@ -129,7 +129,7 @@ func serve(ctx context.Context, launch cluster.Launch) (err error) {
 		go logfile.RotateOwnOutput(ctx, launch.LogDir, logfile.PolicyOf(settings))
 	}
 
-	server, err := rpc.Listen(key, launch.Host, 0, nil)
+	server, err := rpc.Listen(key, launch.Host, launch.Port, nil)
 	if err != nil {
 		return fmt.Errorf("opening a port for other executors: %w", err)
 	}
