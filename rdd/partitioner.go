@@ -97,7 +97,8 @@ func (h handle) parallelism() int {
 func (h handle) byKey(operation string, k operator.Keyed, opts options, err error, others ...handle) handle {
 	key, _ := operator.Fields(k.Inputs[0])
 	chosen, badChoice := opts.partitioner(key.Reflect())
-	return h.derive(operation, k.Define(chosen, h.parallelism()), cmp.Or(err, badChoice, key.CheckKey()), others...)
+	forceChoices := !h.isZero() && conf.ForceChoices.Get(h.app.Settings)
+	return h.derive(operation, k.Define(chosen, h.parallelism(), forceChoices), cmp.Or(err, badChoice, key.CheckKey()), others...)
 }
 
 // allowKeyed is [options.allow] for a keyed operation, which always takes [Partitions] and [PartitionWith].

@@ -54,8 +54,8 @@ func (f *KeyFilter) place(hash uint64) (word int32, mask uint64) {
 }
 
 // Apply passes on the records of in whose keys may be in the filter.
-// Where the filter drops too few to pay for itself, it passes on all for a while.
-func (f *KeyFilter) Apply(in Stream, yield func(*Records) bool) {
+// Where the filter drops too few to pay for itself, it passes on all for a while. It reports whether it did each.
+func (f *KeyFilter) Apply(in Stream, yield func(*Records) bool) (dropped, paused bool) {
 	const trialRecords, skippedRecords = 1 << 15, 1 << 20
 	var tried, passed, skipping int
 	var run Records
@@ -66,10 +66,11 @@ func (f *KeyFilter) Apply(in Stream, yield func(*Records) bool) {
 		}
 		var buf [batchSize]uint8
 		kept := f.positions(r.Encoded, &buf)
+		dropped = dropped || len(kept) < r.Len()
 		tried, passed = tried+r.Len(), passed+len(kept)
 		if tried >= trialRecords {
 			if passed > tried*3/4 {
-				skipping = skippedRecords
+				skipping, paused = skippedRecords, true
 			}
 			tried, passed = 0, 0
 		}
@@ -85,6 +86,7 @@ func (f *KeyFilter) Apply(in Stream, yield func(*Records) bool) {
 		}
 		return true
 	})
+	return dropped, paused
 }
 
 // positions returns where in a batch the keys are that pass.

@@ -12,6 +12,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -36,9 +37,18 @@ func (j Join) BroadcastRight(op plan.Operator) plan.Definition {
 		left := parents[leftInput]
 		right := shuffled(parents[rightInput], pairWriter{j.Right}, &shuffle.Partitioner{N: 1})
 		right.Whole = true
-		return plan.Layout{Partitions: left.Partitions, Op: op, Partitioner: left.Partitioner, Inputs: []plan.Input{{Parent: left}, right}}, nil
+		return plan.Layout{
+			Partitions: left.Partitions, Op: op, Partitioner: left.Partitioner,
+			Inputs: []plan.Input{{Parent: left}, right}, Choices: []event.Choice{choseBroadcast},
+		}, nil
 	}
 }
+
+var (
+	choseKeptIndex = event.Choice{What: "The join used an index of its right side that the executor keeps.", Why: "That side is cached, and has been joined before."}
+	choseKeptKeys  = event.Choice{What: "The join decoded only those records of its left side that it returned.", Why: "That side is cached, and has been joined before."}
+	choseBroadcast = event.Choice{What: "Each executor read the join's whole right side, and the left side was not shuffled.", Why: "The program asked for BroadcastRight."}
+)
 
 // Read lends yield the rows of a join, a batch at a time.
 func (j Join) Read(c *executor.Call, yield func(*shuffle.Matches) bool) bool {
@@ -46,12 +56,16 @@ func (j Join) Read(c *executor.Call, yield func(*shuffle.Matches) bool) bool {
 	index, done := sharedIndex(c, right)
 	defer done()
 	right.Index = index
+	if index != nil && !c.IsWhole(rightInput) {
+		c.Chose(choseKeptIndex)
+	}
 
 	// A cached left side is kept with its keys encoded, so that only the records that the join returns are decoded.
 	// They must be decoded afresh each time, since the user's functions may change them.
 	held, done := executor.FromCached(c, leftInput, "pairs", func() ([]frame.Frame, int64) { return w.Hold(left.Encoded) })
 	defer done()
 	if held != nil {
+		c.Chose(choseKeptKeys)
 		left = encodedSide(left.Format, w.Batches(frame.Of(held)))
 	}
 	return w.Join(j.Kind, left, right, yield)

@@ -1,10 +1,15 @@
 package operator
 
 import (
+	"fmt"
+
+	"github.com/docker/go-units"
+
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/event"
 )
 
 // A join of a large side with a small one runs the small side first. The large side's map tasks then drop the
@@ -40,9 +45,22 @@ func (k Keyed) filterLargeSide(layout *plan.Layout, always bool) {
 			smallSide.Shuffle = guide
 		}
 		largeSide.Shuffle.Writer, largeSide.Shuffle.Guide = filteringWriter{k.Inputs[large]}, &plan.Guide{Input: small, Shuffle: guide}
+		layout.Choices = append(layout.Choices, event.Choice{
+			What: fmt.Sprintf("The join's %s side ran first, so that its keys could filter the %s side before the shuffle.", sideNames[small], sideNames[large]),
+			Why: fmt.Sprintf("Judged by their sources, they have about %s and %s.",
+				units.BytesSize(smallSide.Parent.EstimatedBytes()), units.BytesSize(largeSide.Parent.EstimatedBytes())),
+		})
 		return
 	}
 }
+
+var sideNames = [...]string{leftInput: "left", rightInput: "right"}
+
+var (
+	choseFilter   = event.Choice{What: "Records that cannot match were dropped before the shuffle.", Why: "The join's other side lacks their keys."}
+	choseNoFilter = event.Choice{What: "Every record was shuffled.", Why: "The join's other side has too many keys to filter by."}
+	chosePause    = event.Choice{What: "Some records were shuffled without a look at their keys.", Why: "Over three quarters of those before them had a match."}
+)
 
 // filteringWriter shuffles the pairs whose keys its guide may have.
 type filteringWriter struct{ pairs PairType }
@@ -57,11 +75,18 @@ func (s filteringWriter) Drain(c *executor.Call) []byte {
 	})
 	defer done()
 	if filter == nil {
+		c.Chose(choseNoFilter)
 		return pairWriter(s).Drain(c)
 	}
 	c.WriteShuffle(func(w *shuffle.Writer) {
 		in := readPairs(c, s.pairs, 0)
-		filter.Apply(in.Decoded, writePairs(c, s.pairs, w, in.Format))
+		dropped, paused := filter.Apply(in.Decoded, writePairs(c, s.pairs, w, in.Format))
+		if dropped {
+			c.Chose(choseFilter)
+		}
+		if paused {
+			c.Chose(chosePause)
+		}
 	})
 	return nil
 }

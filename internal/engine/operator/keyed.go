@@ -30,7 +30,8 @@ func PartitionBy(pairs PairType, sorted bool) Keyed {
 
 // Define lays the operation out by a partitioner, or by the default if that is nil. A parent that is
 // already partitioned so is not shuffled. parallelism is spark.default.parallelism, or zero if that is not set.
-func (k Keyed) Define(chosen *shuffle.Partitioner, parallelism int) plan.Definition {
+// forceChoices is the setting of that name.
+func (k Keyed) Define(chosen *shuffle.Partitioner, parallelism int, forceChoices bool) plan.Definition {
 	return func(_ context.Context, parents []*plan.Node) (plan.Layout, error) {
 		p, first := chosen, parents[0]
 		switch {
@@ -49,7 +50,7 @@ func (k Keyed) Define(chosen *shuffle.Partitioner, parallelism int) plan.Definit
 			layout.Inputs = append(layout.Inputs, input)
 		}
 		if k.join != 0 {
-			k.filterLargeSide(&layout, false)
+			k.filterLargeSide(&layout, forceChoices)
 		}
 		return layout, nil
 	}
