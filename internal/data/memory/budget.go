@@ -5,20 +5,31 @@ import (
 	"container/list"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/hibana-go/hibana/internal/task"
 )
 
 // Budget counts bytes. Working memory is always granted, at the cost of what is merely kept,
 // so that what a task computes never depends on what other tasks hold.
 type Budget struct {
+	*pool
+	turn turn // used only in the view of one task
+}
+
+// pool is what the views of a budget have in common.
+type pool struct {
 	mu    sync.Mutex
 	limit int64
 	used  int64
 	kept  list.List // of *Lease, least recently used first
+	turns turns
 }
 
 // NewBudget returns a budget of limit bytes.
-func NewBudget(limit int64) *Budget { return &Budget{limit: limit} }
+func NewBudget(limit int64) *Budget {
+	return &Budget{pool: &pool{limit: limit, turns: turns{room: semaphore.NewWeighted(limit), patience: patience}}}
+}
 
 // Limit returns the budget's size.
 func (b *Budget) Limit() int64 { return b.limit }
@@ -69,18 +80,21 @@ type Account struct {
 func (b *Budget) Account(rdd task.RDDID) Account { return Account{budget: b, rdd: rdd} }
 
 // Grow raises the account to at least n bytes. It reports false if that took the budget over its limit.
+// It may wait for the task's turn.
 func (a *Account) Grow(n int64) bool {
 	if n <= a.held {
 		return true
 	}
 	more := n + n/16 - a.held // in steps, to keep off the lock
 	a.held += more
+	a.budget.addWorking(more)
 	return a.budget.reserve(more, a.rdd)
 }
 
 // Release empties the account. It may grow again.
 func (a *Account) Release() {
 	if a.held > 0 {
+		a.budget.addWorking(-a.held)
 		a.budget.release(a.held)
 		a.held = 0
 	}
@@ -90,18 +104,19 @@ func (a *Account) Release() {
 // once, on the goroutine that asked and with no lock held.
 func (a *Account) Keep(n int64, evict func()) *Lease {
 	b := a.budget
+	b.addWorking(-a.held)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.used += n - a.held
 	a.held = 0
-	lease := &Lease{budget: b, rdd: a.rdd, size: n, evict: evict}
+	lease := &Lease{budget: b.pool, rdd: a.rdd, size: n, evict: evict}
 	lease.place = b.kept.PushBack(lease)
 	return lease
 }
 
 // Lease is memory that may be taken back.
 type Lease struct {
-	budget *Budget
+	budget *pool
 	rdd    task.RDDID
 	size   int64
 	evict  func()

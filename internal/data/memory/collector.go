@@ -23,6 +23,14 @@ func LimitProcess(limit int64) {
 	}
 }
 
+// IsTight reports whether the heap has grown enough for it to matter what strings pin. The answer depends on timing,
+// so it may decide only whether something is copied.
+func (b *Budget) IsTight() bool {
+	goal := [1]metrics.Sample{{Name: "/gc/heap/goal:bytes"}}
+	metrics.Read(goal[:])
+	return goal[0].Value.Uint64() > uint64(b.limit/2)
+}
+
 // pace sets the collector's percentage after each cycle.
 func pace(current int) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}

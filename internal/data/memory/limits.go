@@ -12,6 +12,8 @@ type Limits struct {
 	Buffer int64
 	// Group is the largest group that is handed to user code as a slice.
 	Group int64
+	// Sample is the size of the keys from which the driver chooses the ranges of a sort.
+	Sample int64
 }
 
 // BudgetFor returns the budget of a process. The rest is for user code and garbage.
@@ -20,7 +22,7 @@ func BudgetFor(processLimit int64) int64 { return processLimit / 2 }
 // LimitsFor shares a process's budget among its cores. A task often fills one buffer while it drains another.
 func LimitsFor(processLimit int64, cores int) Limits {
 	share := BudgetFor(processLimit) / int64(cores)
-	return Limits{Buffer: min(share/2, MaxBuffer), Group: share}
+	return Limits{Buffer: min(share/2, MaxBuffer), Group: share, Sample: min(processLimit/16, 256*units.MiB)}
 }
 
 // MaxBuffer lets a buffer use 32-bit offsets.

@@ -14,7 +14,10 @@ func (c *Call) readPersisted(yield func(codec.Values) bool) bool {
 	}
 	w := c.attempt.executor.Blocks.NewWriter(c.partition().Block(), c.node.Storage.Level)
 	c.Defer(w.Abort)
-	encoder := frame.NewEncoder(w.Add)
+	encoder := frame.NewEncoder(func(f frame.Frame) error {
+		c.Workspace().Budget.Handle(len(f))
+		return w.Add(f)
+	})
 	if !c.compute(func(batch codec.Values) bool {
 		if w.Active() {
 			c.Must(encoder.Add(batch))

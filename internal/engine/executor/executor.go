@@ -78,8 +78,9 @@ func New(cfg Config) *Executor {
 func (e *Executor) Launch(t Task) {
 	a := &attempt{executor: e, task: t}
 	a.workspace = shuffle.Workspace{
-		Attempt: task.NewAttempt(t.ID), Budget: e.budget, Limits: e.cfg.Limits, Dir: scratch.Pick(e.cfg.Dirs, t.ID), Compression: e.compression,
+		Attempt: task.NewAttempt(t.ID), Limits: e.cfg.Limits, Dir: scratch.Pick(e.cfg.Dirs, t.ID), Compression: e.compression,
 	}
+	a.workspace.Budget = e.budget.ForTask(a.workspace.Context(), e.cfg.Limits)
 	e.mu.Lock()
 	e.running[t.ID] = a.workspace.Attempt
 	e.mu.Unlock()
@@ -108,6 +109,8 @@ func (e *Executor) run(a *attempt) {
 	start, running := time.Now(), a.workspace.Attempt
 	var result Result
 	running.Run(func() {
+		a.workspace.Budget.Begin()
+		running.Defer(a.workspace.Budget.End)
 		value := a.drain()
 		result = Result{Value: value, Output: a.output, Updates: a.updates, Blocks: e.publish(a), Suspicions: a.suspicions, Choices: a.choices}
 	}, func(err error) {

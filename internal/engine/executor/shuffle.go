@@ -29,6 +29,7 @@ func (c *Call) mapOutputs(id task.ShuffleID) []task.MapOutput {
 func (c *Call) Metered(frames frame.Stream, v *task.Volume) frame.Stream {
 	return func(yield func(frame.Frame, error) bool) {
 		frames(func(f frame.Frame, err error) bool {
+			c.Workspace().Budget.Handle(len(f))
 			c.Check()
 			if err == nil {
 				v.Bytes += int64(len(f))
