@@ -16,6 +16,9 @@ const sizeSamples = 64
 type sizer struct {
 	total, limit int64
 	pending      []sizeItem
+	// pinned is by how much the strings fall short of cutFrom bytes each.
+	pinned  int64
+	cutFrom int
 }
 
 // A sizeItem is n values, each of which stands for weight values.
@@ -27,15 +30,15 @@ type sizeItem struct {
 	trail  trail
 }
 
-func (pl *plan) heapSize(p unsafe.Pointer, limit int64) int64 {
-	s := sizer{limit: limit}
+func (pl *plan) heapSize(p unsafe.Pointer, limit int64, cutFrom int) (size, pinned int64) {
+	s := sizer{limit: limit, cutFrom: cutFrom}
 	s.addValues(sizeItem{plan: pl, at: p, n: 1, weight: 1})
 	for len(s.pending) > 0 && s.total < limit {
 		item := s.pending[len(s.pending)-1]
 		s.pending = s.pending[:len(s.pending)-1]
 		s.addValues(item)
 	}
-	return s.total
+	return s.total, s.pinned
 }
 
 // add counts weight allocations of a size, rounded up roughly as the allocator does.
@@ -78,7 +81,11 @@ func (s *sizer) addValues(item sizeItem) {
 func (s *sizer) addField(o *op, p unsafe.Pointer, weight float64, t trail) {
 	switch o.kind {
 	case opString:
-		s.add(len(*(*string)(p)), weight)
+		length := len(*(*string)(p))
+		s.add(length, weight)
+		if length < s.cutFrom {
+			s.pinned += int64(weight * float64(s.cutFrom-length))
+		}
 	case opSlice:
 		if h := (*sliceHeader)(p); h.len > 0 {
 			s.add((h.len+h.len/4)*o.elem.size, weight) // append leaves about a quarter spare
@@ -128,11 +135,11 @@ func (s *sizer) addMap(o *op, m reflect.Value, weight float64, t trail) {
 	if o.key.pointerFree && o.elem.pointerFree || s.total == s.limit {
 		return
 	}
-	entries := sizer{total: s.total, limit: s.limit} // a closure over s would move every sizer to the heap
+	entries := sizer{total: s.total, limit: s.limit, cutFrom: s.cutFrom} // a closure over s would move every sizer to the heap
 	o.entries(m, func(key, value unsafe.Pointer) bool {
 		entries.addValues(sizeItem{o.key, key, 1, weight, t})
 		entries.addValues(sizeItem{o.elem, value, 1, weight, t})
 		return entries.total < entries.limit
 	})
-	s.total, s.pending = entries.total, append(s.pending, entries.pending...)
+	s.total, s.pinned, s.pending = entries.total, s.pinned+entries.pinned, append(s.pending, entries.pending...)
 }

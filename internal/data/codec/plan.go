@@ -32,6 +32,23 @@ func (pl *plan) asListNode() (payload *plan, link *op) {
 	return pl.payload, &pl.ops[len(pl.ops)-1]
 }
 
+// allOps returns the operations of pl and of all the plans that it leads to, each once.
+func (pl *plan) allOps() (ops []*op) {
+	plans := []*plan{pl}
+	for i := 0; i < len(plans); i++ { //nolint:intrange // the loop appends to it
+		for j := range plans[i].ops {
+			o := &plans[i].ops[j]
+			ops = append(ops, o)
+			for _, next := range []*plan{o.key, o.elem} {
+				if next != nil && !slices.Contains(plans, next) {
+					plans = append(plans, next)
+				}
+			}
+		}
+	}
+	return ops
+}
+
 type opKind uint8
 
 const (

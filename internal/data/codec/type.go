@@ -2,6 +2,7 @@ package codec
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -42,6 +43,14 @@ func (t *Type) Width() int {
 
 // PointerFree reports whether a value holds no pointer, string, slice, map or interface.
 func (t *Type) PointerFree() bool { return t.plan.pointerFree }
+
+// AlwaysEncodes reports whether every value of the type can be encoded. One with a function, a channel or an
+// interface may not be, nor one that can contain itself.
+func (t *Type) AlwaysEncodes() bool {
+	return !slices.ContainsFunc(t.plan.allOps(), func(o *op) bool {
+		return o.kind == opRefused || o.kind == opInterface || o.elem != nil && slices.Contains(o.elem.allOps(), o)
+	})
+}
 
 // Field is a field of a struct type.
 type Field struct {

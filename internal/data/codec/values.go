@@ -73,6 +73,15 @@ func (v Values) Resize(n int) Values {
 	return v
 }
 
+// Refit is like Resize, for a batch that is about to be overwritten. It clears the values that it cuts off,
+// which would otherwise keep what they point to in memory.
+func (v Values) Refit(n int) Values {
+	if n < v.len && !v.typ.plan.pointerFree {
+		v.Sub(n, v.len).Clear()
+	}
+	return v.Resize(n)
+}
+
 // CopyFrom is copy(v, src).
 func (v Values) CopyFrom(src Values) {
 	switch pl := v.typ.plan; {
@@ -157,8 +166,15 @@ func (v Values) Detach() error {
 // HeapSize estimates the bytes that v[0] points to, without its own, and stops counting at limit. A value
 // with a cycle reaches any limit. Values that encode alike have the same estimate.
 func (v Values) HeapSize(limit int64) int64 {
+	size, _ := v.HeapSizeIfCut(limit, 0)
+	return size
+}
+
+// HeapSizeIfCut is like HeapSize. It also returns how much more v[0] pins if each of its strings
+// was cut from a different one of this length.
+func (v Values) HeapSizeIfCut(limit int64, length int) (size, pinned int64) {
 	if v.typ.plan.pointerFree {
-		return 0
+		return 0, 0
 	}
-	return v.typ.plan.heapSize(v.first(), limit)
+	return v.typ.plan.heapSize(v.first(), limit, length)
 }

@@ -33,6 +33,15 @@ var ErrCorrupt = errors.New("the data is damaged: its checksum does not match")
 // Begin empties buf and leaves room for a header.
 func Begin(buf []byte) []byte { return append(buf[:0], make([]byte, HeaderSize)...) }
 
+// Reuse empties a buffer for its next record or frame. It lets go of one that is far larger than what it
+// last held, so that a single large record does not take up memory for the rest of a task.
+func Reuse(buf []byte) []byte {
+	if cap(buf) > 4*(len(buf)+4*TargetSize) {
+		return nil
+	}
+	return buf[:0]
+}
+
 // Seal fills in the header of a buffer from [Begin], in place.
 func Seal(buf []byte, records int) Frame {
 	binary.LittleEndian.PutUint64(buf[8:], uint64(len(buf)-HeaderSize))

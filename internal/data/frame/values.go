@@ -37,8 +37,13 @@ func (e *Encoder) Flush() error {
 	if e.count == 0 {
 		return nil
 	}
-	f := bytes.Clone(Seal(e.buf, e.count))
-	e.buf, e.count = e.buf[:HeaderSize], 0
+	f := Seal(e.buf, e.count)
+	if large := len(f) > 4*TargetSize; large && cap(f)-len(f) < len(f)/16 {
+		e.buf = nil // a copy would hold a large record twice
+	} else {
+		f = bytes.Clone(f)
+	}
+	e.buf, e.count = Begin(Reuse(e.buf)), 0
 	return e.out(f)
 }
 
@@ -52,7 +57,7 @@ func Decode(frames Stream, t *codec.Type, yield func(codec.Values) bool) (bool, 
 		}
 		records := f.Records()
 		for left := f.Count(); left > 0; left -= batch.Len() {
-			batch = batch.Resize(min(left, 128))
+			batch = batch.Refit(min(left, 128))
 			if records, err = batch.Share(records); err != nil {
 				return false, err
 			}

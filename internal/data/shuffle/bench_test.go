@@ -68,7 +68,7 @@ func BenchmarkMerge(b *testing.B) {
 					inputOf(run)(sorter.AddBatch)
 					sorter.spill()
 				}
-				perRecord(b, func() { w.drain(sorter.runs.merge(), func(*Batch) bool { return true }) })
+				perRecord(b, func() { w.drain(sorter.cursor(), func(*Batch) bool { return true }) })
 			})
 		})
 	}

@@ -4,19 +4,24 @@ import (
 	"slices"
 
 	"github.com/hibana-go/hibana/internal/data/codec"
+	"github.com/hibana-go/hibana/internal/data/frame"
 )
 
 // Records is a batch of decoded records, with the encoding of each key.
 type Records struct {
 	Keys, Values codec.Values
 	Encoded      []string
+	// Size is about the bytes of a batch that was gathered or decoded. It depends on the content alone.
+	Size int
+	// Owned says that the values' strings pin nothing but themselves.
+	Owned bool
 }
 
 // Len returns the number of records.
 func (r *Records) Len() int { return len(r.Encoded) }
 
 func (r *Records) sub(from, to int) *Records {
-	return &Records{r.Keys.Sub(from, to), r.Values.Sub(from, to), r.Encoded[from:to]}
+	return &Records{r.Keys.Sub(from, to), r.Values.Sub(from, to), r.Encoded[from:to], r.Size * (to - from) / r.Len(), r.Owned}
 }
 
 // Stream lends batches of records to yield, and reports whether it reached its end.
@@ -56,7 +61,10 @@ func (w *Workspace) NewFormat(key, value *codec.Type) *Format {
 // Encode returns the bytes of r.
 func (f *Format) Encode(r *Records) *Batch {
 	var err error
-	f.buf, f.ends = f.buf[:0], f.ends[:0]
+	f.buf, f.ends = frame.Reuse(f.buf), f.ends[:0]
+	if len(f.batch.Values) > r.Len() {
+		clear(f.batch.Values[r.Len():]) // they may point into an old buffer
+	}
 	f.batch.Keys, f.batch.Values = r.Encoded, slices.Grow(f.batch.Values[:0], r.Len())[:r.Len()]
 	switch width := f.value.Width(); {
 	case !f.exact:
@@ -86,7 +94,13 @@ func (f *Format) Encode(r *Records) *Batch {
 // Decode returns the records of a batch whose bytes never change.
 func (f *Format) Decode(b *Batch) *Records {
 	r, n := &f.records, len(b.Keys)
-	r.Keys, r.Values, r.Encoded = r.Keys.Resize(n), r.Values.Resize(n), b.Keys
+	r.Keys, r.Values, r.Encoded = r.Keys.Refit(n), r.Values.Refit(n), b.Keys
+	r.Size, r.Owned = n*f.value.Size(), f.Own
+	if !f.value.PointerFree() {
+		for _, value := range b.Values {
+			r.Size += len(value)
+		}
+	}
 	if !f.exact {
 		for i, value := range b.Values {
 			f.decode(f.decodeOriginal(value, r.Keys.At(i)), r.Values.At(i))
@@ -159,7 +173,11 @@ func (f *Format) Take(c Chunk, values codec.Values) Chunk {
 // Each lends yield the values of a chunk, a batch at a time, and reports whether it reached the end.
 func (f *Format) Each(c Chunk, yield func(codec.Values) bool) bool {
 	for c.Count > 0 {
-		f.taken = f.taken.Resize(min(c.Count, batchSize))
+		n := min(c.Count, batchSize)
+		if len(c.Values) > batchBytes {
+			n = min(n, batchLength(int64(len(c.Values)/c.Count)))
+		}
+		f.taken = f.taken.Resize(n)
 		if c = f.Take(c, f.taken); !yield(f.taken) {
 			return false
 		}

@@ -18,23 +18,22 @@ type Grouper struct {
 	sides   int
 	account memory.Account
 
-	table *table
-	*groupBuffers
-	values []byte // grouped, once sealed
+	table   *table
+	log     []byte  // until sealed: for each value, its tally's index and its size as 32-bit words, then its bytes
+	tallies []tally // for each key, one for each side
+	values  []byte  // grouped, once sealed
 
 	overflow *Sorter
 	sortKey  []byte
 }
 
-type groupBuffers struct {
-	log     []byte  // for each value, its tally's index and its size as 32-bit words, then its bytes
-	tallies []tally // for each key, one for each side
-}
-
 // tally counts a group's values. Its end is their size until the grouper is sealed.
 type tally struct{ count, end uint32 }
 
-var groupPool = sync.Pool{New: func() any { return new(groupBuffers) }}
+var (
+	logPool   = sync.Pool{New: func() any { return new([]byte) }}
+	tallyPool = sync.Pool{New: func() any { return new([]tally) }}
+)
 
 // Chunk is encoded values, one after another. Its bytes never change.
 type Chunk struct {
@@ -44,9 +43,10 @@ type Chunk struct {
 
 // NewGrouper returns an empty grouper. The caller closes it.
 func (w *Workspace) NewGrouper(sides int) *Grouper {
-	buffers := groupPool.Get().(*groupBuffers)
-	buffers.log, buffers.tallies = buffers.log[:0], buffers.tallies[:0]
-	return &Grouper{work: w, sides: sides, account: w.Budget.Account(0), table: newTable(), groupBuffers: buffers}
+	return &Grouper{
+		work: w, sides: sides, account: w.Budget.Account(0), table: newTable(),
+		log: *logPool.Get().(*[]byte), tallies: *tallyPool.Get().(*[]tally),
+	}
 }
 
 // Close frees the grouper's memory and files.
@@ -56,7 +56,7 @@ func (g *Grouper) Close() {
 		return
 	}
 	g.table.release()
-	groupPool.Put(g.groupBuffers)
+	tallyPool.Put(new(g.tallies[:0]))
 	g.account.Release()
 }
 
@@ -136,7 +136,7 @@ func (g *Grouper) startSorting() {
 		g.overflow.add(g.sortKeyOf(g.table.key(at/g.sides, &buf), at%g.sides), value)
 		log = rest
 	}
-	g.table, g.groupBuffers = nil, nil // too large to leave in a pool, outside the budget
+	g.table, g.log, g.tallies = nil, nil, nil // too large to leave in a pool, outside the budget
 	g.account.Release()
 }
 
@@ -153,12 +153,11 @@ func (g *Grouper) seal() {
 		tallies[i].end, size = size, size+tallies[i].end
 	}
 	g.values = make([]byte, size)
-	if size == 0 {
-		return
-	}
-	for log := g.log; len(log) > 0; {
+	for log := g.log; size > 0 && len(log) > 0; {
 		log = g.moveBatch(log)
 	}
+	logPool.Put(new(g.log[:0]))
+	g.log = nil
 }
 
 // moveBatch moves the first values of a log to their groups, and returns the rest of it.

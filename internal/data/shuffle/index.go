@@ -18,7 +18,7 @@ func (w *Workspace) NewIndex(right Input, limit int64) *Index {
 	limited := *w
 	limited.Limits.Buffer = limit
 	// A pooled buffer may be far larger than this side needs, and the index would hold all of it.
-	g := &Grouper{work: &limited, sides: 1, account: w.Budget.Account(0), table: newUnpooledTable(), groupBuffers: new(groupBuffers)}
+	g := &Grouper{work: &limited, sides: 1, account: w.Budget.Account(0), table: newUnpooledTable()}
 	defer g.account.Release()
 	if !right(func(b *Batch) bool { return g.hold(0, b) }) {
 		return nil
@@ -39,7 +39,7 @@ func (x *Index) Size() int64 {
 func (x *Index) joiner(w *Workspace) *joiner {
 	// The copy shares the keys, and has its own room for a batch.
 	table := *x.table
-	return &joiner{Grouper: &Grouper{work: w, sides: 1, table: &table, groupBuffers: &groupBuffers{tallies: x.tallies}, values: x.values}}
+	return &joiner{Grouper: &Grouper{work: w, sides: 1, table: &table, tallies: x.tallies, values: x.values}}
 }
 
 // Hold copies an input to frames that [Workspace.Batches] reads, and returns their size.

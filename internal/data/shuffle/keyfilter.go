@@ -79,7 +79,7 @@ func (f *KeyFilter) Apply(in Stream, yield func(*Records) bool) (dropped, paused
 			for n < len(kept) && int(kept[n]) == from+n {
 				n++
 			}
-			run, kept = Records{r.Keys.Sub(from, from+n), r.Values.Sub(from, from+n), r.Encoded[from : from+n]}, kept[n:]
+			run, kept = Records{Keys: r.Keys.Sub(from, from+n), Values: r.Values.Sub(from, from+n), Encoded: r.Encoded[from : from+n]}, kept[n:]
 			if !yield(&run) {
 				return false
 			}

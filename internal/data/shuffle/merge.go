@@ -5,67 +5,102 @@ import (
 
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/data/frame"
+	"github.com/hibana-go/hibana/internal/data/memory"
 )
 
 // runFile holds sorted runs, one after another.
+//
+// A record with a large value is written as two frames whose count is zero: the key, and then the value. A merge reads
+// the value only when the record's turn has come, so large values do not limit how many runs it can have open.
 type runFile struct {
 	work  *Workspace
 	order Order
 	file  *frame.File
-	ends  []int64
+	runs  []extent
+}
+
+// extent is where a run lies in its file.
+type extent struct {
+	from, to int64
+	// held is the most that the run holds in memory while it is open: its largest frame with a key.
+	held int64
 }
 
 func (r *runFile) write(records cursor) {
 	if r.file == nil {
 		r.file = r.work.createFile("spill-*")
 	}
-	start := r.file.Size()
+	written := extent{from: r.file.Size()}
 	buf, count := frame.Begin(nil), 0
 	compressor := frame.Compressor{Codec: r.work.Compression.Spills}
 	flush := func() {
+		r.work.Budget.Handle(len(buf))
 		r.work.Check()
 		r.work.Must(r.file.Append(compressor.Compress(frame.Seal(buf, count))))
-		buf, count = frame.Begin(buf), 0
+		buf, count = frame.Begin(frame.Reuse(buf)), 0
+	}
+	flushKeys := func() {
+		written.held = max(written.held, int64(len(buf)))
+		flush()
 	}
 	for key, value, ok := records.next(); ok; key, value, ok = records.next() {
-		if buf, count = appendRecord(buf, key, value), count+1; len(buf) >= frame.TargetSize {
+		if len(value) > frame.TargetSize {
+			if count > 0 {
+				flushKeys()
+			}
+			large := buf
+			buf = append(frame.Begin(nil), key...)
+			flushKeys()
+			buf = append(large, value...)
 			flush()
+		} else if buf, count = appendRecord(buf, key, value), count+1; len(buf) >= frame.TargetSize {
+			flushKeys()
 		}
 	}
 	if count > 0 {
-		flush()
+		flushKeys()
 	}
-	r.ends = append(r.ends, r.file.Size())
-	r.work.Metrics.SpilledBytes += r.file.Size() - start
+	written.to = r.file.Size()
+	r.runs = append(r.runs, written)
+	r.work.Metrics.SpilledBytes += written.to - written.from
 }
 
-// merge returns the records of all runs in order, the earlier run first among equal keys.
-// Each open run holds a frame, so too many runs are first merged into fewer.
-func (r *runFile) merge() cursor {
-	width := int(max(r.work.Limits.Buffer/(2*frame.TargetSize), 16))
-	for len(r.ends) > width {
-		r.narrow(width)
+// merge returns the records of all runs in order, the earlier run first among equal keys. Each open run holds
+// a frame, so while those would pass a limit, the runs are first merged into fewer. The frames count in account.
+func (r *runFile) merge(limit int64, account *memory.Account) cursor {
+	limit = max(limit, 8*frame.TargetSize)
+	for {
+		width, held := widthOf(r.runs, limit)
+		if account.Grow(held); width == len(r.runs) {
+			return r.open(r.runs)
+		}
+		r.narrow(limit)
 	}
-	return r.open(0, len(r.ends))
 }
 
-func (r *runFile) narrow(width int) {
+// widthOf returns how many of the first runs can be open together, and what they then hold. Two always can.
+func widthOf(runs []extent, limit int64) (width int, held int64) {
+	for width < len(runs) && (width < 2 || held+runs[width].held <= limit) {
+		width, held = width+1, held+runs[width].held
+	}
+	return width, held
+}
+
+func (r *runFile) narrow(limit int64) {
 	old := *r
 	defer old.file.Remove()
-	r.file, r.ends = nil, nil
-	for first := 0; first < len(old.ends); first += width {
-		r.write(old.open(first, min(first+width, len(old.ends))))
+	r.file, r.runs = nil, nil
+	for rest := old.runs; len(rest) > 0; {
+		width, _ := widthOf(rest, limit)
+		r.write(old.open(rest[:width]))
+		rest = rest[width:]
 	}
 }
 
-func (r *runFile) open(first, end int) *merger {
-	m := &merger{order: r.order, runs: make([]run, end-first), losers: make([]int, end-first)}
-	for i := range m.runs {
-		var from int64
-		if first+i > 0 {
-			from = r.ends[first+i-1]
-		}
-		section, err := r.file.Section(from, r.ends[first+i])
+func (r *runFile) open(runs []extent) *merger {
+	m := &merger{order: r.order, runs: make([]run, len(runs)), losers: make([]int, len(runs))}
+	for i, e := range runs {
+		section, err := r.file.Section(e.from, e.to)
 		r.work.Must(err)
 		m.runs[i] = run{work: r.work, source: section, left: section.Size()}
 		m.runs[i].advance(r.order)
@@ -76,34 +111,47 @@ func (r *runFile) open(first, end int) *merger {
 
 // run is a position in one sorted run.
 type run struct {
-	prefix  uint64
-	key     string
-	value   []byte
-	done    bool
-	records []byte
-	work    *Workspace
-	source  io.Reader
-	left    int64
+	prefix uint64
+	key    string
+	value  []byte
+	done   bool
+	// valueFollows says that the value is the next frame, which has not been read yet.
+	valueFollows bool
+	records      []byte
+	work         *Workspace
+	source       io.Reader
+	left         int64
 }
 
 func (r *run) advance(o Order) {
 	if len(r.records) == 0 {
+		r.key, r.value, r.records = "", nil, nil // the old frame may go before the next comes
 		if r.left == 0 {
 			r.done, r.prefix = true, ^uint64(0)
 			return
 		}
-		f, err := frame.Read(r.source, r.left)
-		r.work.Must(err)
-		r.left -= int64(len(f))
-		f, err = f.Expand()
-		r.work.Must(err)
-		r.records = f.Records()
+		f := r.read()
+		r.records, r.valueFollows = f.Records(), f.Count() == 0
 	}
-	key, value, end := recordAt(r.records, 0)
-	r.key, r.value, r.records = codec.View(r.records[key:value]), r.records[value:end], r.records[end:]
+	if r.valueFollows {
+		r.key, r.records = codec.View(r.records), nil
+	} else {
+		key, value, end := recordAt(r.records, 0)
+		r.key, r.value, r.records = codec.View(r.records[key:value]), r.records[value:end], r.records[end:]
+	}
 	if o.Compare == nil {
 		r.prefix = prefixOf(r.key, o.Descending)
 	}
+}
+
+func (r *run) read() frame.Frame {
+	f, err := frame.Read(r.source, r.left)
+	r.work.Must(err)
+	r.left -= int64(len(f))
+	f, err = f.Expand()
+	r.work.Must(err)
+	r.work.Budget.Handle(len(f))
+	return f
 }
 
 // merger is a tree of losers: losers[0] is the run with the next record, and node i has children 2i and 2i+1.
@@ -111,6 +159,7 @@ type merger struct {
 	order  Order
 	runs   []run
 	losers []int
+	taken  bool // whether next has returned the record of losers[0]
 }
 
 func (m *merger) play(node int) (winner int) {
@@ -141,19 +190,22 @@ func (m *merger) tiedBefore(i, j int) bool {
 	return c < 0 || c == 0 && i < j
 }
 
+// next moves a run on only at the following call, so that its next frame is not in memory beside the record in use.
 func (m *merger) next() (string, []byte, bool) {
 	winner := m.losers[0]
-	r := &m.runs[winner]
-	if r.done {
-		return "", nil, false
-	}
-	key, value := r.key, r.value
-	r.advance(m.order)
-	for node := (winner + len(m.runs)) / 2; node > 0; node /= 2 {
-		if m.before(m.losers[node], winner) {
-			winner, m.losers[node] = m.losers[node], winner
+	if m.taken {
+		m.runs[winner].advance(m.order)
+		for node := (winner + len(m.runs)) / 2; node > 0; node /= 2 {
+			if m.before(m.losers[node], winner) {
+				winner, m.losers[node] = m.losers[node], winner
+			}
 		}
+		m.losers[0] = winner
 	}
-	m.losers[0] = winner
-	return key, value, true
+	r := &m.runs[winner]
+	m.taken = !r.done
+	if r.valueFollows && !r.done {
+		return r.key, r.read().Records(), true
+	}
+	return r.key, r.value, !r.done
 }

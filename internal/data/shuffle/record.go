@@ -68,7 +68,7 @@ func (w *Workspace) Batches(frames frame.Stream) Input {
 			for records := f.Records(); len(records) > 0; {
 				records = g.fill(records)
 				if g.isFull() {
-					if w.Check(); !yield(g.take()) {
+					if size := g.size; !w.pass(g.take(), size, yield) {
 						return false
 					}
 				}
@@ -108,6 +108,19 @@ func (g *gatherer) take() *Batch {
 	return &g.batch
 }
 
+// pass lends yield a batch of some bytes, and then empties it.
+func (w *Workspace) pass(b *Batch, bytes int, yield func(*Batch) bool) bool {
+	w.Budget.Handle(bytes)
+	w.Check()
+	more := yield(b)
+	if bytes > batchBytes { // later batches may be too short to overwrite the large record
+		clear(b.Keys[:cap(b.Keys)])
+		clear(b.Values[:cap(b.Values)])
+	}
+	b.reset()
+	return more
+}
+
 // cursor steps through records in order. Their bytes never change.
 type cursor interface {
 	next() (key string, value []byte, ok bool)
@@ -118,10 +131,9 @@ func (w *Workspace) drain(c cursor, yield func(*Batch) bool) bool {
 	for key, value, ok := c.next(); ok; key, value, ok = c.next() {
 		b.add(key, value)
 		if size += len(key) + len(value); len(b.Keys) == batchSize || size > frame.TargetSize {
-			if w.Check(); !yield(b) {
+			if !w.pass(b, size, yield) {
 				return false
 			}
-			b.reset()
 			size = 0
 		}
 	}

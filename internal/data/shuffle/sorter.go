@@ -112,11 +112,11 @@ func (s *Sorter) empty() {
 func (s *Sorter) Sorted(yield func(*Batch) bool) bool { return s.work.drain(s.cursor(), yield) }
 
 func (s *Sorter) cursor() cursor {
-	if len(s.runs.ends) == 0 {
+	if len(s.runs.runs) == 0 {
 		return s.sortHeld()
 	}
 	s.spill()
-	return s.runs.merge()
+	return s.runs.merge(s.limit, &s.account)
 }
 
 func (s *Sorter) sortHeld() cursor {

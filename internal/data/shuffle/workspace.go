@@ -46,7 +46,7 @@ func (s *Spool) Add(f frame.Frame) error {
 	switch {
 	case s.Spilled():
 		s.work.Metrics.SpilledBytes += int64(len(f))
-	case s.Size() > s.work.Limits.Buffer/2:
+	case s.Size() > s.limit():
 		s.work.Metrics.SpilledBytes += s.Size()
 		s.account.Release()
 		return s.Spill()
@@ -54,6 +54,15 @@ func (s *Spool) Add(f frame.Frame) error {
 		s.account.Grow(s.Size())
 	}
 	return nil
+}
+
+// limit is lower in a task that has used up its share of memory, as one with many spools may have.
+func (s *Spool) limit() int64 {
+	buffer := s.work.Limits.Buffer
+	if s.work.Budget.Working() > 2*buffer {
+		return buffer / 32
+	}
+	return buffer / 2
 }
 
 // Reset empties the spool.

@@ -19,6 +19,7 @@ func (r FileReader) ReadWhole(c *executor.Call, read func(context.Context, stora
 			if err == nil {
 				c.Metrics.Input.Records++
 				c.Metrics.Input.Bytes += f.Size
+				c.Workspace().Budget.Handle(len(data))
 				more = yield(f.Path.String(), data)
 			}
 			return err

@@ -60,7 +60,7 @@ func encodedSide(format *shuffle.Format, in shuffle.Input) shuffle.Side {
 func yieldPairs(t PairType, yield func(codec.Values) bool) func(*shuffle.Records) bool {
 	batch := codec.TypeOf(t.Reflect()).Make(0)
 	return func(r *shuffle.Records) bool {
-		batch = batch.Resize(r.Len())
+		batch = batch.Refit(r.Len())
 		t.Zip(batch, r)
 		return yield(batch)
 	}

@@ -18,10 +18,12 @@ func fetchBatches(c *executor.Call, input int) shuffle.Input {
 func writeRecords(c *executor.Call, add func(w *shuffle.Writer, record codec.Values, encoded []byte)) {
 	c.WriteShuffle(func(w *shuffle.Writer) {
 		var buf []byte
+		budget := c.Workspace().Budget
 		c.ReadEach(0, func(record codec.Values) bool {
 			var err error
-			buf, err = record.Append(buf[:0])
+			buf, err = record.Append(frame.Reuse(buf))
 			c.Must(err)
+			budget.Handle(len(buf))
 			add(w, record, buf)
 			return true
 		})
@@ -33,9 +35,10 @@ func readRecords(c *executor.Call, in shuffle.Input, fromKeys bool, yield func(c
 	records := c.Type().Make(0)
 	var keys [][]byte
 	return in(func(b *shuffle.Batch) bool {
-		records = records.Resize(len(b.Keys))
+		records = records.Refit(len(b.Keys))
 		parts := b.Values
 		if fromKeys {
+			clear(keys)
 			keys = keys[:0]
 			for _, key := range b.Keys {
 				keys = append(keys, codec.ViewBytes(key))
@@ -49,7 +52,10 @@ func readRecords(c *executor.Call, in shuffle.Input, fromKeys bool, yield func(c
 
 // writeFrames passes a partition of a narrow input to out, as frames.
 func writeFrames(c *executor.Call, input, partition int, out func(frame.Frame) error) {
-	encoder := frame.NewEncoder(out)
+	encoder := frame.NewEncoder(func(f frame.Frame) error {
+		c.Workspace().Budget.Handle(len(f))
+		return out(f)
+	})
 	c.ReadPartition(input, partition, func(batch codec.Values) bool {
 		c.Must(encoder.Add(batch))
 		return true

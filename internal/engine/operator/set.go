@@ -40,10 +40,12 @@ func members(c *executor.Call, format *shuffle.Format) shuffle.Stream {
 		b, n := format.NewBatcher(yield), 0
 		return c.ReadEach(0, func(v codec.Values) bool {
 			b.Keys.At(n).CopyFrom(v)
-			if n = (n + 1) % b.Keys.Len(); n > 0 {
+			if n++; n < b.Keys.Len() && (b.StaysLight(n-1) || b.HasRoom(n-1)) {
 				return true
 			}
-			return b.Flush(b.Keys.Len())
+			full := n
+			n = 0
+			return b.Flush(full)
 		}) && b.Flush(n)
 	}
 }

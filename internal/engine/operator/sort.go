@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/hibana-go/hibana/internal/data/codec"
+	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/plan"
@@ -83,7 +84,7 @@ func (o sortByOp) Drain(c *executor.Call) []byte {
 	var key []byte
 	sortKey, partitioner := o.order.SortKey(), c.Partitioner()
 	writeRecords(c, func(w *shuffle.Writer, record codec.Values, encoded []byte) {
-		key = sortKey(record, key[:0])
+		key = sortKey(record, frame.Reuse(key))
 		w.Add(partitioner.Of(codec.View(key)), codec.View(key), encoded)
 	})
 	return nil

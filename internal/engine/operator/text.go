@@ -13,7 +13,9 @@ type TextOp struct{ FileReader }
 // Compute implements [executor.Op].
 func (o TextOp) Compute(c *executor.Call, yield func(string) bool) bool {
 	return o.ReadLines(c, func(*storage.Lines) func(string) bool {
+		budget := c.Workspace().Budget
 		return func(line string) bool {
+			budget.Handle(len(line))
 			c.Check()
 			return yield(line)
 		}

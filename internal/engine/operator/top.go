@@ -57,7 +57,12 @@ type leaders struct {
 	candidates codec.Values
 	// last is the worst of the best n so far, once there are that many.
 	last codec.Values
+	// surplus is the size of the candidates after the first n.
+	surplus int64
 }
+
+// maxSurplus is the size from which candidates are dropped early, so that large records are not held twice over.
+const maxSurplus = 1 << 20
 
 func (s topSink) newLeaders(t *codec.Type) *leaders {
 	return &leaders{topSink: s, compare: s.rank.Comparison(), candidates: t.Make(0)}
@@ -70,9 +75,17 @@ func (l *leaders) offer(record codec.Values) bool {
 	}
 	held := l.candidates.Len()
 	l.candidates = l.candidates.Resize(held + 1)
-	l.candidates.At(held).CopyFrom(record)
-	if (held+1)/2 >= l.n {
-		l.candidates = l.sorted()
+	candidate := l.candidates.At(held)
+	candidate.CopyFrom(record)
+	size := candidate.HeapSize(maxSurplus)
+	if size < maxSurplus {
+		candidate.UnpinStrings()
+	}
+	if held >= l.n {
+		l.surplus += size
+	}
+	if (held+1)/2 >= l.n || l.surplus >= maxSurplus && held-l.n >= l.n/8 {
+		l.candidates, l.surplus = l.sorted(), 0
 		l.last = l.candidates.At(l.n - 1)
 	}
 	return true
