@@ -30,7 +30,32 @@ type zipPartitionsOp[T, U, W any] struct {
 func (o *zipPartitionsOp[T, U, W]) Compute(c *executor.Call, yield func(W) bool) bool {
 	gate := c.OpenGate()
 	defer gate.Close()
-	return gate.Returned(o.f(&Task{c}, inputOf[T](c, gate, 0), inputOf[U](c, gate, 1), emitThrough(gate, yield)))
+	return gate.Returned(o.f(&Task{c}, inputOf[T](c, gate, 0), secondInputOf[U](c, gate), emitThrough(gate, yield)))
+}
+
+// secondInputOf is [inputOf] for an input that is read while the first is open, and may be holding buffers.
+func secondInputOf[U any](c *executor.Call, gate *task.Gate) iter.Seq[U] {
+	in := newInput(gate)
+	return func(yield func(U) bool) {
+		in.Read(func(r *task.Reading) {
+			each := func(u U) bool {
+				r.Pause()
+				return r.Resume(yield(u))
+			}
+			if !operator.ShouldSetAside(c, 1) {
+				executor.Read(c, 1, each)
+				return
+			}
+			operator.ReadAside(c, 1, func(batch codec.Values) bool {
+				for _, u := range codec.Slice[U](batch) {
+					if !each(u) {
+						return false
+					}
+				}
+				return true
+			})
+		})
+	}
 }
 
 type zipOp[T, U any] struct{}
@@ -38,18 +63,21 @@ type zipOp[T, U any] struct{}
 func (*zipOp[T, U]) Compute(c *executor.Call, yield func(Joined[T, U]) bool) bool {
 	// A switch of coroutines costs as much as thirty records, so the right side comes in batches.
 	next, stop := iter.Pull(func(yield func([]U) bool) {
-		batch := make([]U, 0, 32)
+		b := operator.NewRecordBatcher(c, 1, func(batch codec.Values) bool { return yield(codec.Slice[U](batch)) })
+		batch, n := codec.Slice[U](b.Values), 0
 		gate := c.OpenGate() // records a panic here, where its stack still stands
 		defer gate.Close()
-		for u := range inputOf[U](c, gate, 1) {
-			if batch = append(batch, u); len(batch) == cap(batch) {
-				if !yield(batch) {
-					return
-				}
-				batch = batch[:0]
+		for u := range secondInputOf[U](c, gate) {
+			batch[n] = u
+			if n++; n < len(batch) && (staysLight(b, n-1) || b.HasRoom(n-1)) {
+				continue
 			}
+			if !b.Flush(n) {
+				return
+			}
+			batch, n = codec.Slice[U](b.Values), 0
 		}
-		yield(batch)
+		b.Flush(n)
 	})
 	defer stop()
 	var right []U

@@ -40,6 +40,7 @@ type turn struct {
 	share int64 // what the task's buffers were sized for
 
 	working       atomic.Int64
+	hurries       atomic.Int32
 	claimsRecords atomic.Bool
 
 	mu sync.Mutex
@@ -72,6 +73,19 @@ func (b *Budget) End() {
 
 // Working returns the bytes in the task's accounts.
 func (b *Budget) Working() int64 { return b.turn.working.Load() }
+
+// Borrow counts in Working some bytes that the task shares with others, until it calls giveBack.
+func (b *Budget) Borrow(bytes int64) (giveBack func()) {
+	b.turn.working.Add(bytes)
+	return func() { b.turn.working.Add(-bytes) }
+}
+
+// Hurry keeps the task from waiting for its turn until it calls done. It is for work that other tasks wait for,
+// since they may hold the very claims that are in its way.
+func (b *Budget) Hurry() (done func()) {
+	b.turn.hurries.Add(1)
+	return func() { b.turn.hurries.Add(-1) }
+}
 
 // Handle tells of a record, batch or frame of some bytes that the task has in hand. It may wait for the task's turn.
 func (b *Budget) Handle(bytes int) {
@@ -138,6 +152,8 @@ func (b *Budget) revise(change func(*turn)) {
 	case need <= t.granted:
 	case room.TryAcquire(need - t.held):
 		t.held = need
+	case t.hurries.Load() > 0:
+		return
 	default:
 		room.Release(t.held) // two tasks that each kept a part could wait for each other
 		t.held = 0

@@ -40,6 +40,6 @@ func (w *Workspace) SetAside(s Side, spool *Spool) Side {
 		}
 		return true
 	}
-	s.Decoded = s.Format.Decoded(s.Encoded)
+	s.Decoded, s.IsStored = s.Format.Decoded(s.Encoded), true
 	return s
 }

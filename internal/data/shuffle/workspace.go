@@ -56,11 +56,11 @@ func (s *Spool) Add(f frame.Frame) error {
 	return nil
 }
 
-// limit is lower in a task that has used up its share of memory, as one with many spools may have.
+// limit is lower in a task whose other buffers hold much, as those of one with many spools may.
 func (s *Spool) limit() int64 {
 	buffer := s.work.Limits.Buffer
-	if s.work.Budget.Working() > 2*buffer {
-		return buffer / 32
+	if s.work.Budget.Working()-s.Size() > buffer/2 {
+		return buffer / 16
 	}
 	return buffer / 2
 }

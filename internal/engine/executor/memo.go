@@ -61,7 +61,10 @@ func FromCached[T any](c *Call, input int, use string, build func() (T, int64)) 
 }
 
 func memoized[T any](c *Call, key memory.MemoKey, build func() (T, int64)) (_ T, done func()) {
-	value, done, err := c.attempt.executor.memo.Get(c.Context(), key, func() (any, int64) { return build() })
+	value, done, err := c.attempt.executor.memo.Get(c.Context(), key, func() (any, int64) {
+		defer c.Workspace().Budget.Hurry()()
+		return build()
+	})
 	c.Must(err)
 	return value.(T), done
 }

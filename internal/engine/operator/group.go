@@ -50,7 +50,9 @@ func (s Sides) Keyed(op plan.Operator) Keyed {
 
 // CoGroup passes yield each key of either side, with its values from both.
 func (s Sides) CoGroup(c *executor.Call, yield func(key, left, right codec.Values) bool) bool {
-	left, right := readPairs(c, s.Left, 0), readPairs(c, s.Right, 1)
+	left := readPairs(c, s.Left, 0)
+	right, release := readPairsAside(c, s.Right, 1)
+	defer release()
 	grouper := c.Workspace().NewGrouper(2)
 	defer grouper.Close()
 	grouper.Add(0, left.Encoded)

@@ -52,9 +52,12 @@ var (
 
 // Read lends yield the rows of a join, a batch at a time.
 func (j Join) Read(c *executor.Call, yield func(*shuffle.Matches) bool) bool {
-	w, left, right := c.Workspace(), readPairs(c, j.Left, leftInput), readPairs(c, j.Right, rightInput)
+	w, right := c.Workspace(), readPairs(c, j.Right, rightInput)
+	left, done := readPairsAside(c, j.Left, leftInput)
+	defer done()
 	index, done := sharedIndex(c, right)
 	defer done()
+	defer w.Budget.Borrow(index.Size())()
 	right.Index = index
 	if index != nil && !c.IsWhole(rightInput) {
 		c.Chose(choseKeptIndex)
