@@ -51,6 +51,9 @@ func (w *LineWriter) flush() error {
 	}
 	_, err := w.To.Write(text)
 	w.Buffer = w.Buffer[:0]
+	if cap(w.Buffer) > 4*FlushSize { // each of a task's open files would keep room for its longest line
+		w.Buffer = nil
+	}
 	return err
 }
 

@@ -144,6 +144,7 @@ func (s saveSink) Drain(c *executor.Call) []byte {
 	c.Must(err)
 	w := partitionWriter{Save: s.Save, call: c, attempt: attempt, recordType: records, omitted: columns.omitted, memory: c.Workspace().Budget.Account(0)}
 	defer w.memory.Release()
+	c.Workspace().Budget.Claim(w.fileMemory())
 	switch {
 	case s.sized != nil:
 		w.writePlanned(s.sized)

@@ -6,11 +6,13 @@ import (
 	"strings"
 
 	"github.com/hibana-go/hibana/internal/data/codec"
+	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/memory"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/format"
 	"github.com/hibana-go/hibana/internal/storage"
+	"github.com/hibana-go/hibana/internal/sys/openfiles"
 )
 
 // partitionWriter writes the files of one attempt.
@@ -42,31 +44,44 @@ func (w *partitionWriter) writeAll(keepEmpty bool) {
 
 // writeSplit writes the records of the first few subfolders as they come. It sorts the rest by subfolder
 // and writes one file at a time, so that any number of subfolders takes bounded memory and few open files.
+// Which way a subfolder goes makes no difference to its file, so it may depend on how many files other tasks have open.
 func (w *partitionWriter) writeSplit(folders *folderNamer) {
 	c := w.call
 	rest := c.Workspace().NewSorter(shuffle.Order{})
 	defer rest.Close()
 	var names []string
 	var files []*partFile
+	var spare openfiles.Spare
+	defer spare.Release()
+	mayOpen := w.MaxOpen
 	one := shuffle.Batch{Keys: make([]string, 1), Values: make([][]byte, 1)}
 	c.ReadEach(0, func(record codec.Values) bool {
 		name := folders.of(record)
 		i := slices.Index(names, name)
-		if i < 0 && len(names) < w.MaxOpen {
+		if i < 0 && len(names) > 0 && len(names) < mayOpen && !spare.Take() {
+			mayOpen = len(names) // for good, since a subfolder's records must all go the same way
+		}
+		if i < 0 && len(names) < mayOpen {
+			if len(names) == 1 {
+				c.Workspace().Budget.Claim(int64(w.MaxOpen-1) * w.fileMemory())
+			}
 			i, names, files = len(names), append(names, name), append(files, w.create(name))
 		}
 		if i >= 0 {
 			files[i].write(record)
 			return true
 		}
-		encoded, err := record.Append(one.Values[0][:0])
+		encoded, err := record.Append(frame.Reuse(one.Values[0]))
 		c.Returned(err)
+		c.Workspace().Budget.Handle(len(encoded))
 		one.Keys[0], one.Values[0] = name, encoded
 		return rest.AddBatch(&one)
 	})
 	for _, file := range files {
 		file.close()
 	}
+	clear(files)
+	spare.Release()
 	w.writeSorted(rest.Sorted, func(name string) string { return name })
 }
 
@@ -105,6 +120,15 @@ func (w *partitionWriter) isOversized(f *partFile) bool {
 	return w.FileSize > 0 && w.attempt.BytesWritten-f.start-w.FileSize > w.FileSize/2
 }
 
+// fileMemory returns about what an open file holds outside the budget.
+func (w *partitionWriter) fileMemory() int64 {
+	const compressor = 4 << 20
+	if compression, _ := storage.CompressionNamed(w.Compression); compression != nil {
+		return compressor
+	}
+	return 2 * format.FlushSize
+}
+
 func (w *partitionWriter) create(folder string) *partFile {
 	compression, err := storage.CompressionNamed(w.Compression)
 	w.call.Must(err)
@@ -113,13 +137,24 @@ func (w *partitionWriter) create(folder string) *partFile {
 	w.call.Must(err)
 	f.file = file
 	f.encoder, err = w.Format.NewEncoder(format.Output{
-		To: file, Record: w.recordType, Omit: w.omitted, Warn: w.call.Warn,
+		To: handledWriter{file, w.call.Workspace().Budget}, Record: w.recordType, Omit: w.omitted, Warn: w.call.Warn,
 		// The files that may be open together share one buffer's worth of memory.
 		Memory:  w.call.Workspace().Limits.Buffer / int64(w.MaxOpen),
 		Reserve: func(bytes int64) { w.memory.Grow(bytes * int64(w.MaxOpen)) },
 	})
 	w.call.Must(err)
 	return f
+}
+
+// handledWriter tells the budget of what is written, since an encoder holds a large record whole.
+type handledWriter struct {
+	file   io.Writer
+	budget *memory.Budget
+}
+
+func (w handledWriter) Write(p []byte) (int, error) {
+	w.budget.Handle(len(p))
+	return w.file.Write(p)
 }
 
 // partFile is an open file of a [partitionWriter]. A nil one may be closed.
