@@ -23,13 +23,16 @@ type compound struct {
 // offset makes some elements negative.
 const offset = 10
 
+// padding makes a third of the strings larger. It changes only between runs, and only in local mode.
+var padding string
+
 func wrap[T element](x int64) (e T) {
 	switch e := any(&e).(type) {
 	case *int64:
 		*e = x - offset
 	case *string: // from empty to long, and not always text
 		if *e = fmt.Sprintf("%07d", x); x%3 == 1 {
-			*e += strings.Repeat("\x00\xffé", int(x%17))
+			*e += strings.Repeat("\x00\xffé", int(x%17)) + padding
 		} else {
 			*e = strings.TrimRight(*e, "0")
 		}
