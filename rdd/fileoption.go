@@ -44,8 +44,8 @@ var (
 // except that CSV, JSONLines and Parquet always read those called column=value.
 func Recursive() Option { return Option{kind: recursiveOption} }
 
-// SkipCorruptFiles has a file source keep the records that come before the damage in a compressed or Parquet file,
-// and log a warning. A file that is missing or cannot be reached still fails the task.
+// SkipCorruptFiles has a file source keep the records that come before the damage in a compressed, Parquet or
+// sequence file, and log a warning. A file that is missing or cannot be reached still fails the task.
 func SkipCorruptFiles() Option { return Option{kind: skipCorruptFilesOption} }
 
 // OnBadRecord has CSV and JSONLines pass f the text of each record that they cannot read, and an error that says
@@ -57,7 +57,8 @@ func OnBadRecord(f func(t *Task, raw string, err error) error) Option {
 	return Option{kind: onBadRecordOption, value: badRecordFunc(f)}
 }
 
-// Compression has a save compress its files: "gzip", "zstd", "deflate" or "none", the default.
+// Compression has a save compress its files: "gzip", "zstd", "deflate", "snappy", "lz4", "xz" or "none", the default.
+// Snappy and LZ4 are in Hadoop's framing. A SequenceFile takes all but "xz".
 // For Parquet it is "snappy", the default, "zstd", "gzip", "lz4" or "none".
 func Compression(codec string) Option { return Option{kind: compressionOption, value: codec} }
 

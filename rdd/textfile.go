@@ -13,7 +13,8 @@ import (
 // that start with . or _ (but not those like _date=1) or end with ._COPYING_ are left out. The first action lists the
 // files, and fails if path names nothing; an empty file or folder has no partition. A listed file may grow, or be
 // renamed within its folder, but one that is replaced or rewritten fails the job. Files may be compressed with gzip,
-// zstd, bzip2 or deflate, and may start with a byte order mark. Bytes that are not UTF-8 pass as they are.
+// zstd, bzip2, deflate, Snappy, LZ4 or xz, and may start with a byte order mark.
+// Bytes that are not UTF-8 pass as they are.
 //
 // Options: [Partitions], [Recursive], [SkipCorruptFiles].
 func (c *Context) TextFile(path string, opts ...Option) RDD[string] {

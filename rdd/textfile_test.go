@@ -112,8 +112,8 @@ func TestSaveAsTextFile(t *testing.T) {
 		succeeds(t, numbers.SaveAsTextFile(ctx, out, rdd.Compression(codec)))
 		same(t, must(sc.TextFile(out+"/part-0000?"+suffix).Collect(ctx)), must(numbers.Collect(ctx)))
 	}
-	failsWith(t, numbers.SaveAsTextFile(ctx, dir+"/xz", rdd.Compression("xz")), "SaveAsTextFile at ", `"xz"`)
-	failsWith(t, numbers.SaveAsTextFile(ctx, dir+"/xz", rdd.Recursive()), "Recursive does not apply")
+	failsWith(t, numbers.SaveAsTextFile(ctx, dir+"/lzo", rdd.Compression("lzo")), "SaveAsTextFile at ", `"lzo"`)
+	failsWith(t, numbers.SaveAsTextFile(ctx, dir+"/lzo", rdd.Recursive()), "Recursive does not apply")
 }
 
 func TestSaveChangesAllOrNothing(t *testing.T) {

@@ -1,6 +1,6 @@
 // Package format is the contract between the engine and the file formats, and holds what the formats share:
 // the mapping of a record's fields to columns, and the spelling of times and numbers.
-// The formats themselves are the packages text, csv, jsonl and parquet.
+// The formats themselves are the packages text, csv, jsonl, parquet and sequence.
 //
 // Records pass as [codec.Values], so that nothing here is compiled again for each record type.
 package format

@@ -36,7 +36,7 @@ var compressions = []*Compression{
 		// Tasks are the parallelism.
 		decompress: func(r *bufio.Reader) (io.ReadCloser, error) {
 			d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-			return d.IOReadCloser(), err
+			return zstdReader{d.IOReadCloser(), d, r}, err
 		},
 		compress: func(w io.Writer) (io.WriteCloser, error) {
 			return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
@@ -51,7 +51,18 @@ var compressions = []*Compression{
 		Name: "bzip2", Suffix: ".bz2", starts: startsBzip2,
 		decompress: func(r *bufio.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil },
 	},
+	{Name: "snappy", Suffix: ".snappy", starts: startsFramedSnappy, decompress: readSnappy, compress: writeSnappy},
+	{Name: "lz4", Suffix: ".lz4", starts: startsFramedLZ4, decompress: readLZ4, compress: writeLZ4},
+	{Name: "xz", Suffix: ".xz", starts: startsXZ, decompress: readXZ, compress: writeXZ},
 }
+
+type zstdReader struct {
+	io.ReadCloser
+	decoder *zstd.Decoder
+	source  io.Reader
+}
+
+func (r zstdReader) restart() error { return r.decoder.Reset(r.source) }
 
 // CompressionNamed returns a compression that can be written, or nil for "" and "none".
 func CompressionNamed(name string) (*Compression, error) {
@@ -64,7 +75,7 @@ func CompressionNamed(name string) (*Compression, error) {
 			return c, nil
 		}
 	}
-	return nil, fmt.Errorf("cannot write the compression %q; want gzip, zstd, deflate or none", name)
+	return nil, fmt.Errorf("cannot write the compression %q; want gzip, zstd, deflate, snappy, lz4, xz or none", name)
 }
 
 // Compress returns a writer that compresses into w. Its Close leaves w open.
@@ -97,11 +108,15 @@ func compressionByContent(p Path, head []byte) (*Compression, error) {
 }
 
 func notText(p Path, format string) error {
-	return task.Permanent(fmt.Errorf("%s: a %s file cannot be read as text; text may be plain, or compressed once with gzip, zstd, bzip2 or deflate", p, format))
+	return task.Permanent(fmt.Errorf("%s: a %s file cannot be read as text; text may be plain, or compressed once with gzip, zstd, bzip2, deflate, Snappy, LZ4 or xz", p, format))
 }
 
 func compressionBySuffix(p Path) *Compression {
-	suffix := strings.ToLower(path.Ext(p.Name))
+	return CompressionWithSuffix(strings.ToLower(path.Ext(p.Name)))
+}
+
+// CompressionWithSuffix returns the compression of files that end so, such as ".gz", or nil.
+func CompressionWithSuffix(suffix string) *Compression {
 	for _, c := range compressions {
 		if suffix == c.Suffix {
 			return c

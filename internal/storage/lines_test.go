@@ -215,8 +215,8 @@ func TestDamagedArchives(t *testing.T) {
 			}
 		}
 	}
-	_, err := readLines(t, s, textSplits(t, s, writeFile(t, filepath.Join(t.TempDir(), "log.xz"), "x"), 1), 0)
-	wantError(t, err, "log.xz", "gzip")
+	_, err := readLines(t, s, textSplits(t, s, writeFile(t, filepath.Join(t.TempDir(), "log.zip"), "x"), 1), 0)
+	wantError(t, err, "log.zip", "gzip")
 }
 
 func TestLongLinesAreRefused(t *testing.T) {

@@ -18,24 +18,21 @@ const (
 
 // unreadableSuffixes are those of files that would read as nonsense.
 var unreadableSuffixes = []string{
-	".7z", ".br", ".lz4", ".lzma", ".lzo", ".lzo_deflate", ".parquet", ".rar", ".snappy",
-	".tar", ".tbz", ".tbz2", ".tgz", ".txz", ".xls", ".xlsx", ".xz", ".zip",
+	".7z", ".br", ".lzma", ".lzo", ".lzo_deflate", ".parquet", ".rar",
+	".tar", ".tbz", ".tbz2", ".tgz", ".txz", ".xls", ".xlsx", ".zip",
 }
 
 // unreadableSignatures are the first bytes of such files, for those that come through a pipe or under another name.
 var unreadableSignatures = []struct{ format, start string }{
 	{"7z", "7z\xbc\xaf\x27\x1c"},
 	{"compress (.Z)", "\x1f\x9d"},
-	{"LZ4", "\x04\x22\x4d\x18"},
-	{"LZ4", "\x02\x21\x4c\x18"},
+	{"Hadoop sequence", "SEQ\x06"},
 	{"lzip", "LZIP\x01"},
 	{"LZMA", "\x5d\x00\x00\x80\x00"},
 	{"lzop", "\x89LZO\x00"},
 	{"Parquet", "PAR1\x15"},
 	{"RAR", "Rar!\x1a\x07"},
-	{"Snappy", "\xff\x06\x00\x00sNaPpY"},
-	{"Snappy", "\x82SNAPPY\x00"},
-	{"xz", "\xfd7zXZ\x00"},
+	{"snappy-java", "\x82SNAPPY\x00"},
 	{"zip", "PK\x03\x04"},
 }
 

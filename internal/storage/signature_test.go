@@ -67,8 +67,7 @@ func TestUnreadableFormatsAreRefused(t *testing.T) {
 		{"part-0.lzo_deflate", "\x00\x00\x00\x04", ".lzo_deflate"},
 		{"logs.tbz2", "BZh91AY&SY", ".tbz2"},
 		{"log.Z", "\x1f\x9d\x90a", "compress"},
-		{"log.1", "\xfd7zXZ\x00\x00\x04", "xz"},
-		{"log.2", "\x04\x22\x4d\x18\x64\x40", "LZ4"},
+		{"part-0", "SEQ\x06\x19org.apache.hadoop.io.Text", "Hadoop sequence"},
 		{"log.3", "PK\x03\x04\x14\x00", "zip"},
 		{"log.gz", compressed(t, "gzip", compressed(t, "gzip", "a\n")), "gzip file inside a gzip file"},
 	} {

@@ -18,7 +18,7 @@ const padding = "\x00\r\n"
 type streams struct {
 	io.ReadCloser               // the decoder, which reads no further than the end of its stream
 	source        *bufio.Reader // what the decoder reads
-	restart       func() error  // has the decoder read the next stream's header
+	nextHeader    func() error  // has the decoder read the next stream's header
 }
 
 func gzipStreams(source *bufio.Reader) (io.ReadCloser, error) {
@@ -36,6 +36,8 @@ func zlibStreams(source *bufio.Reader) (io.ReadCloser, error) {
 	return &streams{d, source, func() error { return d.(zlib.Resetter).Reset(source, nil) }}, err
 }
 
+func (s *streams) restart() error { return s.nextHeader() }
+
 func (s *streams) Read(p []byte) (int, error) {
 	for {
 		n, err := s.ReadCloser.Read(p)
@@ -48,7 +50,7 @@ func (s *streams) Read(p []byte) (int, error) {
 		if err := s.skipPadding(); err != nil {
 			return 0, err
 		}
-		if err := s.restart(); err != nil {
+		if err := s.nextHeader(); err != nil {
 			if errors.Is(err, io.EOF) {
 				err = io.ErrUnexpectedEOF
 			}

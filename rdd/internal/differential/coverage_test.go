@@ -70,6 +70,8 @@ var unmodelled = []string{
 	// Spark's RDD API has none of these. Package internal/format/interop checks the formats against Spark SQL's.
 	"Context.Lines", "Context.From", "Context.CSV", "Context.JSONLines", "Context.Parquet",
 	"dataset.SaveAsCSV", "dataset.SaveAsJSONLines", "dataset.SaveAsParquet",
+	// Package internal/format/interop checks these against Spark's.
+	"Context.SequenceFile", "dataset.SaveAsSequenceFile",
 }
 
 // declaredMethods reads package rdd's source, since reflection does not see generic methods.
