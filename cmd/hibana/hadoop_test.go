@@ -41,6 +41,7 @@ func TestHadoop(t *testing.T) {
 	}
 
 	t.Run("failing daemons", func(t *testing.T) { testFailingDaemons(user(t)) }) // alone, as the others would notice
+	t.Run("leaving containers", func(t *testing.T) { testLeavingContainers(user(t)) })
 	for name, test := range map[string]func(*hadoopUser){
 		"sort in client mode":  func(u *hadoopUser) { testSort(u, "client") },
 		"sort in cluster mode": func(u *hadoopUser) { testSort(u, "cluster") },

@@ -33,7 +33,7 @@ func newWorkerCommand() *cobra.Command {
 		Long: `Worker runs the executors and drivers that a master gives it, and keeps their output.
 
 On another machine than the master's, it needs a copy of the master's secret file.
-When it stops, so do its processes.`,
+On SIGTERM it lets its executors hand their work to others, and then stops with all its processes.`,
 		Example: `  hibana worker hibana://localhost:7077
   hibana worker hibana://10.0.0.1:7077 --cores 8 --memory 24g --work-dir /var/lib/hibana`,
 		Args: cobra.MatchAll(cobra.ExactArgs(1), o.check),
@@ -47,6 +47,7 @@ When it stops, so do its processes.`,
 	flags.StringVar(&o.config.SecretFile, "secret-file", "", secretFileUsage)
 	flags.StringVarP(&o.config.Dir, "work-dir", "d", "", "the `FOLDER` for programs, logs and shuffle files (default: hibana/worker-N in the user's cache folder)")
 	flags.DurationVar(&o.config.Retain, "retain", worker.DefaultRetain, "the `TIME` for which logs, working folders and unused programs are kept")
+	flags.DurationVar(&o.config.Grace, "grace-period", worker.DefaultGrace, "the `TIME` that executors get to hand over their work when the worker stops")
 	o.log.addFlag(flags)
 	flags.Var(o.given, "conf", "one of the settings "+conf.LogPrefix+"*, as `NAME=VALUE`, for the log file and executors' output")
 	return cmd

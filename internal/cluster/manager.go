@@ -35,6 +35,13 @@ type OutputKeeper interface {
 	Output(id task.ExecutorID) []byte
 }
 
+// Replacer is a [Manager] that can start an executor's successor while the executor still runs, so that even
+// an application's only executor has a peer to hand its data to.
+type Replacer interface {
+	// Replace stops counting an executor that is leaving toward the demand. Release follows once it is done.
+	Replace(ctx context.Context, id task.ExecutorID) error
+}
+
 // Unlimited asks for as many executors as the cluster and the application's settings allow.
 const Unlimited = -1
 
@@ -56,7 +63,7 @@ type Application struct {
 	Log      *slog.Logger
 }
 
-// Event is one of [Started], [Exited] and [Failed].
+// Event is one of [Started], [Leaving], [Exited] and [Failed].
 type Event interface{ event() }
 
 // Started reports a process that will now register with the driver.
@@ -65,6 +72,9 @@ type Started struct {
 	Host     string
 	Cores    int
 }
+
+// Leaving gives notice that a process will be taken away. One that gets SIGTERM tells the driver itself.
+type Leaving struct{ Executor task.ExecutorID }
 
 // Exited reports a process that is gone.
 type Exited struct {
@@ -78,5 +88,6 @@ type Exited struct {
 type Failed struct{ Err error }
 
 func (Started) event() {}
+func (Leaving) event() {}
 func (Exited) event()  {}
 func (Failed) event()  {}

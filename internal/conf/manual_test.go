@@ -32,7 +32,7 @@ Sizes are binary, as in ´512m´ or ´4g´, and durations are written as ´500ms
 | MiB | A process's memory, ´spark.reducer.maxSizeInFlight´ |
 | KiB | ´spark.broadcast.blockSize´ |
 | Bytes | Other sizes |
-| Seconds | ´spark.network.timeout´, ´…terminationGracePeriodSeconds´, ´spark.shuffle.io.retryWait´, ´…unschedulableTaskSetTimeout´, and dynamic allocation's but for ´shuffleTracking.timeout´ |
+| Seconds | ´spark.network.timeout´, ´…terminationGracePeriodSeconds´, ´spark.shuffle.io.retryWait´, ´…unschedulableTaskSetTimeout´, ´…forceKillTimeout´, and dynamic allocation's but for ´shuffleTracking.timeout´ |
 | Milliseconds | Spark's other durations. Those under ´hibana.´ need a unit. |
 
 The first release took a bare ´maxSizeInFlight´ or ´blockSize´ as bytes, so one gets a warning, and from 65536 up it still means bytes. It also took ´spark.local.dir´ as one folder; a value such as ´/data/a,b´ still is, with a warning. Spark's former names ´spark.yarn.executor.memoryOverhead´, ´spark.yarn.driver.memoryOverhead´ and ´spark.reducer.maxMbInFlight´ are accepted. ´make test-spark´ checks units and defaults against Spark 4.1.2.
@@ -46,6 +46,8 @@ A ´*´ stands for a name of your choice. Names under ´`+strings.Join(openPrefi
 // sparkDefaults holds Spark's default wherever Hibana has another.
 var sparkDefaults = map[string]string{
 	"spark.broadcast.blockSize":                    "4m",
+	"spark.decommission.enabled":                   "false",
+	"spark.storage.decommission.enabled":           "false",
 	"spark.eventLog.enabled":                       "false",
 	"spark.executor.logs.rolling.maxRetainedFiles": "-1",
 	"spark.executor.logs.rolling.maxSize":          "1048576",

@@ -25,7 +25,12 @@ import org.apache.hadoop.thirdparty.protobuf.DescriptorProtos.FileDescriptorSet;
 import org.apache.hadoop.thirdparty.protobuf.Descriptors.FileDescriptor;
 import org.apache.hadoop.util.ToolRunner;
 import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeDecommissioningEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeEventType;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
 
 /**
@@ -76,6 +81,19 @@ final class Control {
       case "preempt" -> {
         CapacityScheduler scheduler = (CapacityScheduler) rm.getScheduler();
         scheduler.markContainerForKillable(scheduler.getRMContainer(ContainerId.fromString(words[1])));
+      }
+      case "warn-of-preemption" -> {
+        CapacityScheduler scheduler = (CapacityScheduler) rm.getScheduler();
+        ContainerId id = ContainerId.fromString(words[1]);
+        scheduler.markContainerForPreemption(id.getApplicationAttemptId(), scheduler.getRMContainer(id));
+      }
+      case "decommission" -> { // as "yarn rmadmin -refreshNodes -g" does for a host in the file of excluded ones
+        NodeId node = cluster.nodeManagers[host(words[1])].getNMContext().getNodeId();
+        ((RMNodeImpl) rm.getRMNodes().get(node)).handle(new RMNodeDecommissioningEvent(node, 3600));
+      }
+      case "recommission" -> {
+        NodeId node = cluster.nodeManagers[host(words[1])].getNMContext().getNodeId();
+        ((RMNodeImpl) rm.getRMNodes().get(node)).handle(new RMNodeEvent(node, RMNodeEventType.RECOMMISSION));
       }
       case "roll-keys" -> onKeys(rm, "rollMasterKey");
       case "activate-keys" -> onKeys(rm, "activateNextMasterKey");

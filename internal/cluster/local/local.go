@@ -39,6 +39,7 @@ type manager struct {
 	wanted    int
 	lastID    int
 	executors map[task.ExecutorID]*process.Process // without those that are told to stop
+	leaving   map[task.ExecutorID]bool             // those of executors that no longer count toward the demand
 	outputs   map[task.ExecutorID]*output
 	backoff   cluster.Backoff
 	ended     bool
@@ -61,6 +62,7 @@ func Open(master cluster.Master, app cluster.Application) (cluster.Manager, erro
 	m := &manager{
 		app: app, cores: cores, most: most, program: program, dir: dir,
 		feed: cluster.NewFeed(), executors: map[task.ExecutorID]*process.Process{}, outputs: map[task.ExecutorID]*output{},
+		leaving: map[task.ExecutorID]bool{},
 	}
 	if err := rpc.Key(app.Key).WriteFile(m.keyFile()); err != nil {
 		return nil, errors.Join(err, m.Close(err))
@@ -114,6 +116,17 @@ func (m *manager) Release(_ context.Context, id task.ExecutorID) error {
 	return nil
 }
 
+// Replace implements [cluster.Replacer].
+func (m *manager) Replace(_ context.Context, id task.ExecutorID) error {
+	m.mu.Lock()
+	if m.executors[id] != nil {
+		m.leaving[id] = true
+	}
+	m.mu.Unlock()
+	m.fill()
+	return nil
+}
+
 // Output implements [cluster.OutputKeeper].
 func (m *manager) Output(id task.ExecutorID) []byte {
 	m.mu.Lock()
@@ -142,6 +155,7 @@ func (m *manager) stop(id task.ExecutorID) {
 	if p, ok := m.executors[id]; ok {
 		p.Stop(stopGrace)
 		delete(m.executors, id)
+		delete(m.leaving, id)
 	}
 }
 
@@ -149,7 +163,7 @@ func (m *manager) stop(id task.ExecutorID) {
 func (m *manager) fill() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for !m.ended && len(m.executors) < m.wanted && m.backoff.Ready() {
+	for !m.ended && len(m.executors)-len(m.leaving) < m.wanted && m.backoff.Ready() {
 		if err := m.start(); err != nil {
 			m.ended = true
 			m.feed.Send(cluster.Failed{Err: fmt.Errorf("starting an executor: %w", err)})
@@ -205,6 +219,7 @@ func (m *manager) watch(p *process.Process, out *output, launch cluster.Launch) 
 	_, unasked := m.executors[launch.ID]
 	if unasked {
 		delete(m.executors, launch.ID)
+		delete(m.leaving, launch.ID)
 		delay = m.backoff.Fail(started, restartStep)
 	} else {
 		reason = "released"

@@ -88,9 +88,14 @@ func (p *Process) Stop(grace time.Duration) {
 	}()
 }
 
+// GiveNotice sends SIGTERM and nothing else, which lets an executor leave in its own time.
+func (p *Process) GiveNotice() {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has just exited
+}
+
 // Terminate is like [Process.Stop], and also sends SIGTERM.
 func (p *Process) Terminate(grace time.Duration) {
-	_ = p.cmd.Process.Signal(syscall.SIGTERM) // Stop follows either way
+	p.GiveNotice()
 	p.Stop(grace)
 }
 

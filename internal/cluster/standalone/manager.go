@@ -45,6 +45,7 @@ type manager struct {
 	mu        sync.Mutex
 	demand    cluster.Demand
 	executors map[string]bool // whether each live one is released
+	leaving   []string        // those of them that no longer count toward the demand
 	finish    *wire.Finish
 	attached  bool
 	failed    bool
@@ -162,7 +163,7 @@ func (m *manager) attach(ctx context.Context, conn *Conn, generation int32) (err
 }
 
 func (m *manager) update() *wire.ApplicationUpdate {
-	update := &wire.ApplicationUpdate{Wanted: count(m.demand.Executors), Hosts: map[string]int32{}, Finish: m.finish}
+	update := &wire.ApplicationUpdate{Wanted: count(m.demand.Executors), Hosts: map[string]int32{}, Finish: m.finish, Leaving: slices.Clone(m.leaving)}
 	for host, tasks := range m.demand.Hosts {
 		update.Hosts[wire.Text(host)] = count(tasks)
 	}
@@ -187,6 +188,7 @@ func (m *manager) handle(event *wire.ApplicationEvent) {
 			m.feed.Send(cluster.Started{Executor: task.ExecutorID(e.Id), Host: e.Host, Cores: int(e.Cores)})
 		} else {
 			delete(m.executors, e.Id)
+			m.leaving = slices.DeleteFunc(m.leaving, func(id string) bool { return id == e.Id })
 			m.feed.Send(cluster.Exited{Executor: task.ExecutorID(e.Id), Reason: e.Exit.Reason, Blameless: e.Exit.Blameless})
 		}
 	case *wire.ApplicationEvent_Waiting:
@@ -212,6 +214,17 @@ func (m *manager) Release(_ context.Context, id task.ExecutorID) error {
 	defer m.mu.Unlock()
 	if _, live := m.executors[string(id)]; live {
 		m.executors[string(id)] = true
+		m.changed.Notify()
+	}
+	return nil
+}
+
+// Replace implements [cluster.Replacer].
+func (m *manager) Replace(_ context.Context, id task.ExecutorID) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if _, live := m.executors[string(id)]; live {
+		m.leaving = append(m.leaving, string(id))
 		m.changed.Notify()
 	}
 	return nil

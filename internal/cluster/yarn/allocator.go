@@ -55,12 +55,14 @@ type askKey struct {
 }
 
 type executor struct {
-	id        task.ExecutorID
-	pool      *pool
-	container yarnrpc.Container
-	started   time.Time
-	launched  chan struct{} // closed once the NodeManager has answered
-	stopping  bool
+	id         task.ExecutorID
+	pool       *pool
+	container  yarnrpc.Container
+	started    time.Time
+	launched   chan struct{} // closed once the NodeManager has answered
+	stopping   bool
+	noticed    bool // its driver knows that YARN will take it away
+	discounted bool // it no longer counts toward the demand
 }
 
 func newAllocator(master *yarnrpc.Master, rm *yarnrpc.Client, settings conf.Values, log *slog.Logger) *allocator {
@@ -143,7 +145,7 @@ func (a *allocator) heartbeat(ctx context.Context) (time.Duration, error) {
 	}
 	a.mu.Unlock()
 
-	granted, ended, err := a.master.Allocate(ctx, asks, release, trackingURL)
+	answer, err := a.master.Allocate(ctx, asks, release, trackingURL)
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -154,7 +156,7 @@ func (a *allocator) heartbeat(ctx context.Context) (time.Duration, error) {
 	} else if err != nil {
 		return 0, err
 	}
-	for _, status := range ended {
+	for _, status := range answer.Ended {
 		if e, ok := a.executors[status.ContainerID]; ok {
 			if e.stopping && status.ExitStatus == 0 { // the driver hung up before the signal came
 				status.ExitStatus = yarnrpc.ExitStopped
@@ -163,9 +165,10 @@ func (a *allocator) heartbeat(ctx context.Context) (time.Duration, error) {
 			a.forget(e, reason, blameless)
 		}
 	}
-	for _, container := range granted {
+	for _, container := range answer.Granted {
 		a.accept(ctx, container)
 	}
+	a.passOn(answer.Notice)
 	if a.stale || slices.ContainsFunc(a.pools, func(p *pool) bool { return p.missing() > 0 }) {
 		return min(eagerInterval, a.interval), nil
 	}
@@ -257,7 +260,7 @@ func (a *allocator) stop(e *executor) {
 		return
 	}
 	e.stopping = true
-	e.pool.perHost[e.container.NodeID.Host]--
+	e.discount()
 	go func() {
 		<-e.launched
 		if err := a.master.Stop(context.Background(), e.container); err != nil {
@@ -278,9 +281,7 @@ func (a *allocator) giveBack(e *executor, reason string, blameless bool) {
 
 func (a *allocator) forget(e *executor, reason string, blameless bool) {
 	delete(a.executors, e.container.ID)
-	if !e.stopping {
-		e.pool.perHost[e.container.NodeID.Host]--
-	}
+	e.discount()
 	if !blameless {
 		e.pool.backoff.Fail(e.started, restartStep)
 	}

@@ -256,6 +256,8 @@ func (am *appMaster) obey(stream *connect.BidiStream[wire.Order, wire.Event], p 
 			am.allocator.request(p, int(kind.Demand.Executors), kind.Demand.Hosts)
 		case *wire.Order_Release:
 			am.allocator.release(task.ExecutorID(kind.Release))
+		case *wire.Order_Replace:
+			am.allocator.replace(task.ExecutorID(kind.Replace))
 		case *wire.Order_Outcome:
 			switch {
 			case kind.Outcome.Interrupted:
@@ -272,6 +274,8 @@ func encodeEvent(event cluster.Event) *wire.Event {
 	switch e := event.(type) {
 	case cluster.Started:
 		return &wire.Event{Kind: &wire.Event_Started{Started: &wire.Started{Executor: string(e.Executor), Host: e.Host}}}
+	case cluster.Leaving:
+		return &wire.Event{Kind: &wire.Event_Leaving{Leaving: string(e.Executor)}}
 	case cluster.Exited:
 		exited := &wire.Exited{Executor: string(e.Executor), Reason: validText(e.Reason), Blameless: e.Blameless}
 		return &wire.Event{Kind: &wire.Event_Exited{Exited: exited}}

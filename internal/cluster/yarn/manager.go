@@ -218,6 +218,8 @@ func (m *manager) relay() ([]task.ExecutorID, error) {
 		} else if e := event.GetExited(); e != nil {
 			delete(running, task.ExecutorID(e.Executor))
 			m.feed.Send(cluster.Exited{Executor: task.ExecutorID(e.Executor), Reason: e.Reason, Blameless: e.Blameless})
+		} else if id := event.GetLeaving(); id != "" {
+			m.feed.Send(cluster.Leaving{Executor: task.ExecutorID(id)})
 		}
 	}
 }
@@ -248,6 +250,14 @@ func (m *manager) Release(_ context.Context, id task.ExecutorID) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.send(&wire.Order{Kind: &wire.Order_Release{Release: string(id)}})
+	return nil
+}
+
+// Replace implements [cluster.Replacer].
+func (m *manager) Replace(_ context.Context, id task.ExecutorID) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.send(&wire.Order{Kind: &wire.Order_Replace{Replace: string(id)}})
 	return nil
 }
 

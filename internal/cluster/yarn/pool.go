@@ -20,7 +20,7 @@ type pool struct {
 
 	wanted  int
 	tasks   map[string]int64 // waiting, by preferred host
-	perHost map[string]int   // executors that have not been told to stop
+	perHost map[string]int   // executors that are neither leaving nor told to stop
 	backoff cluster.Backoff
 	// waitingSince is when the pool last got a container or began to lack one.
 	waitingSince time.Time

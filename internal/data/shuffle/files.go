@@ -57,6 +57,11 @@ func (f *outputFiles) block(reducer int) (Block, error) {
 		return Block{}, err
 	}
 	defer index.Close()
+	return f.blockIn(index, reducer)
+}
+
+// blockIn reads a reducer's entry from the content of the index.
+func (f *outputFiles) blockIn(index io.ReaderAt, reducer int) (Block, error) {
 	var entry [indexEntrySize]byte
 	if _, err := index.ReadAt(entry[:], int64(reducer)*indexEntrySize); err != nil {
 		return Block{}, fmt.Errorf("reading %s: %w", f.index, err)

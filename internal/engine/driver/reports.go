@@ -124,6 +124,8 @@ type Load struct {
 	Executors map[task.ExecutorID]scheduler.Usage
 	// LastTask is when each executor last ended a task, if it ever has.
 	LastTask map[task.ExecutorID]time.Time
+	// Leaving is set while one of the executors is handing its data to the others.
+	Leaving bool
 }
 
 // ReleaseIdle shows choose the load, and gives up the executors that it returns. It runs under the driver's lock,
@@ -131,6 +133,7 @@ type Load struct {
 func (d *Driver) ReleaseIdle(choose func(Load) []task.ExecutorID) {
 	d.whileOpen(func() {
 		load := Load{Backlog: d.scheduler.Backlog(), Executors: map[task.ExecutorID]scheduler.Usage{}, LastTask: maps.Clone(d.executors)}
+		load.Leaving = d.scheduler.AnyLeaving()
 		for id, lastTask := range d.executors {
 			load.Executors[id] = d.scheduler.Usage(id)
 			if lastTask.IsZero() {

@@ -148,7 +148,7 @@ func (s *Scheduler) vacate(a *attempt) {
 	a.pool.running--
 	s.rerank(a.pool)
 	e := a.executor
-	if len(e.running) == e.cores {
+	if len(e.running) == e.cores && !e.leaving {
 		s.free = append(s.free, e)
 	}
 	remove(&e.running, a)

@@ -12,6 +12,7 @@ type executor struct {
 	host    string
 	cores   int // how many tasks it runs at once
 	running []*attempt
+	leaving bool // it gets no new task
 	// epoch rises when the executor's map output is distrusted, along with any it is writing.
 	epoch   int
 	outputs map[task.ShuffleID]int

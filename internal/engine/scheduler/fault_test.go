@@ -54,6 +54,7 @@ type outputKey struct {
 
 type simExecutor struct {
 	cores, busy int
+	leaving     bool
 	outputs     map[task.ID]simOutput
 	blocks      map[task.BlockID]value
 }
@@ -236,7 +237,9 @@ func (w *world) disturb() {
 	}
 	id := pick(w, w.alive)
 	e := w.executors[id]
-	switch w.IntN(8) {
+	switch w.IntN(10) {
+	case 8, 9:
+		w.handOver(id)
 	case 0, 1:
 		delete(w.executors, id)
 		remove(&w.alive, id)
@@ -476,7 +479,7 @@ func (w *world) carryOut(d Decision) {
 
 func (w *world) launch(t Task) {
 	e := w.executors[t.Executor]
-	if e == nil || e.busy == e.cores {
+	if e == nil || e.leaving || e.busy == e.cores {
 		w.fatal("executor %s has no core for task %d", t.Executor, t.ID)
 	}
 	key := [3]int{int(t.Stage.ID), t.Index, t.Attempt}
@@ -538,7 +541,7 @@ func (w *world) checkNothingIsLeft() {
 	}
 	w.decide()
 	if len(w.unended)+len(s.actions)+len(s.jobs)+len(s.pools)+s.running.len+s.timed.len+s.failing.len+len(s.bidding)+len(s.attempts)+len(s.shuffles)+len(s.caches)+
-		len(s.released)+len(s.lingering)+len(s.active)+s.idle.Len() > 0 || s.idleBytes != 0 || len(s.free) != len(w.alive) {
+		len(s.released)+len(s.lingering)+len(s.active)+s.idle.Len() > 0 || s.idleBytes != 0 || len(s.free) != w.staying() {
 		w.fatal("state is left: %+v", s)
 	}
 	for id, e := range w.executors {

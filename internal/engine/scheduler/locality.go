@@ -35,7 +35,7 @@ func (s *Scheduler) preferenceFor(st *stage, index int) preference {
 	}
 	for p := range (plan.Partition{Node: st.Node, Index: st.partition(index)}).Lineage {
 		if p.Node.Persisted() {
-			if holders := s.holders(p.Block()); len(holders) > 0 {
+			if holders := staying(s.holders(p.Block())); len(holders) > 0 {
 				return preference{executors: holders}
 			}
 		}

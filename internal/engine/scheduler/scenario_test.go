@@ -120,6 +120,16 @@ func (p *script) do(words []string) {
 		p.s.ExecutorAdded(task.ExecutorID(args[0]), args[1], p.number(args[2]))
 	case "lose": // EXECUTOR [blameless=yes]
 		p.s.ExecutorLost(p.now, task.ExecutorID(args[0]), "gone", opts["blameless"] != "")
+	case "leave": // EXECUTOR
+		p.s.ExecutorLeaving(task.ExecutorID(args[0]))
+	case "copied": // EXECUTOR DATASET TASK
+		p.s.OutputsCopied(task.ExecutorID(args[0]), task.ShuffleID(p.datasets[args[1]].ID), []task.ID{p.task(args[2]).ID})
+	case "holdings": // EXECUTOR
+		h, outputs := p.s.Holdings(task.ExecutorID(args[0])), 0
+		for _, sh := range h.Shuffles {
+			outputs += len(sh.Outputs)
+		}
+		p.print("tasks: %d, map outputs: %d, blocks: %d", h.Tasks, outputs, len(h.Blocks))
 	case "submit": // JOB DATASET [only=0,2] [pool=P] [weight=N] [minShare=N] [action=N] [preparatory=yes] [later=A,B] [held=yes]
 		d := p.datasets[args[1]]
 		j := Job{

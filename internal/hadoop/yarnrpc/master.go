@@ -74,16 +74,22 @@ func (m *Master) call(ctx context.Context, method string, request, reply any) er
 	return ErrResync
 }
 
-// Allocate is the heartbeat. It changes the requests, gives containers back, and returns those that
-// were granted and those that ended. An empty trackingURL leaves it as it is.
-func (m *Master) Allocate(ctx context.Context, asks []ResourceRequest, release []ContainerID, trackingURL string) ([]Container, []ContainerStatus, error) {
+// Allocation is the answer to a heartbeat.
+type Allocation struct {
+	Granted []Container
+	Ended   []ContainerStatus
+	Notice  Notice
+}
+
+// Allocate is the heartbeat. It changes the requests and gives containers back. An empty trackingURL leaves it as it is.
+func (m *Master) Allocate(ctx context.Context, asks []ResourceRequest, release []ContainerID, trackingURL string) (Allocation, error) {
 	request := allocateRequest{Ask: asks, Release: release, ResponseID: m.responseID}
 	if trackingURL != "" && trackingURL != m.self.TrackingURL {
 		m.self.TrackingURL, request.TrackingURL = trackingURL, trackingURL
 	}
 	var reply allocateResponse
 	if err := m.call(ctx, "allocate", request, &reply); err != nil {
-		return nil, nil, err
+		return Allocation{}, err
 	}
 	m.responseID = reply.ResponseID
 	// New tokens come when the ResourceManager changes its keys, and the old ones soon stop working.
@@ -95,7 +101,7 @@ func (m *Master) Allocate(ctx context.Context, asks []ResourceRequest, release [
 	for _, t := range reply.NMTokens {
 		m.nodeTokens[t.NodeID] = t.Token
 	}
-	return reply.AllocatedContainers, reply.CompletedContainerStatuses, nil
+	return Allocation{reply.AllocatedContainers, reply.CompletedContainerStatuses, reply.notice()}, nil
 }
 
 // Finish returns once the ResourceManager has stored the outcome, so that it starts no other attempt.

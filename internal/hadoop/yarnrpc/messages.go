@@ -133,8 +133,9 @@ type ContainerStatus struct {
 }
 
 type nodeReport struct {
-	NodeID   NodeID `pb:"1"`
-	RackName string `pb:"3"`
+	NodeID    NodeID `pb:"1"`
+	RackName  string `pb:"3"`
+	NodeState int32  `pb:"7"`
 }
 
 type nmToken struct {
@@ -197,8 +198,27 @@ type allocateResponse struct {
 	ResponseID                 int32             `pb:"2"`
 	AllocatedContainers        []Container       `pb:"3"`
 	CompletedContainerStatuses []ContainerStatus `pb:"4"`
+	UpdatedNodes               []nodeReport      `pb:"6"`
+	Preempt                    preemptionMessage `pb:"8"`
 	NMTokens                   []nmToken         `pb:"9"`
 	AMRMToken                  *ipc.Token        `pb:"12"`
+}
+
+type preemptionMessage struct {
+	StrictContract strictPreemptionContract `pb:"1"`
+	Contract       preemptionContract       `pb:"2"`
+}
+
+type strictPreemptionContract struct {
+	Container []preemptionContainer `pb:"1"`
+}
+
+type preemptionContract struct {
+	Container []preemptionContainer `pb:"2"`
+}
+
+type preemptionContainer struct {
+	ID ContainerID `pb:"1"`
 }
 
 type finishApplicationMasterRequest struct {

@@ -148,6 +148,9 @@ func TestChaos(t *testing.T) {
 		going.Go(func() {
 			for seed := range seeds {
 				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, seed, n) })
+				if seed%4 == 2 {
+					t.Run(fmt.Sprint("notices ", seed), func(t *testing.T) { all.add(giveNotices(t, seed, want, checkIns), false) })
+				}
 				if seed%4 == 1 {
 					t.Run(fmt.Sprint("killed save ", seed), func(t *testing.T) { all.addSave(killSave(t, seed)) })
 				}

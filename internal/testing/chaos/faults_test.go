@@ -22,6 +22,8 @@ type kind string
 
 const (
 	kill         kind = "kill an executor"
+	giveNotice   kind = "decommission an executor"
+	shortNotice  kind = "kill an executor that is leaving"
 	stop         kind = "stop an executor"
 	stopForGood  kind = "stop an executor for good"
 	stopDriver   kind = "stop the driver"
@@ -32,7 +34,7 @@ const (
 )
 
 var (
-	processFaults = []kind{kill, kill, kill, stop, stop, stopForGood, stopDriver, deleteFiles, deleteFiles, corruptFiles, corruptFiles}
+	processFaults = []kind{kill, kill, kill, giveNotice, giveNotice, shortNotice, stop, stop, stopForGood, stopDriver, deleteFiles, deleteFiles, corruptFiles, corruptFiles}
 	networkFaults = []kind{cutHost, cutHost, cutPeers}
 )
 
@@ -72,6 +74,11 @@ func (r *run) strike(f fault, victim *executor) bool {
 	switch f.kind {
 	case kill:
 		return victim.Kill() == nil
+	case giveNotice:
+		return victim.Signal(syscall.SIGTERM) == nil
+	case shortNotice:
+		r.undoAfter(f.length/30, func() { _ = victim.Kill() }) // it may have left by then
+		return victim.Signal(syscall.SIGTERM) == nil
 	case stopForGood:
 		return victim.Signal(syscall.SIGSTOP) == nil
 	case stop:

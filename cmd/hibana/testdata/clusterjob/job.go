@@ -48,6 +48,9 @@ func run(ctx context.Context, sc *rdd.Context, step, value string) error {
 		return awaitFile(ctx, value)
 	case "sum":
 		return sum(ctx, sc, value)
+	case "hold":
+		dir, executors, _ := strings.Cut(value, ",")
+		return hold(ctx, sc, dir, executors)
 	case "read":
 		return read(ctx, sc, value)
 	case "pipe": // a command that comes to a gate, and stays
@@ -101,6 +104,44 @@ func sum(ctx context.Context, sc *rdd.Context, gate string) error {
 	if err == nil {
 		fmt.Println(records.Value(), "records:", sums)
 	}
+	return err
+}
+
+// hold spreads cached blocks and map output over a number of executors, reduces them in one task that first waits
+// at the gate dir/gate, and reads the cache again. Each partition that is computed leaves a file in dir.
+func hold(ctx context.Context, sc *rdd.Context, dir, executors string) error {
+	pid := func() string { return strconv.Itoa(os.Getpid()) }
+	noting := func(kind string, wait func(*rdd.Task) error) func(*rdd.Task, iter.Seq[int64], func(int64) bool) error {
+		return func(t *rdd.Task, in iter.Seq[int64], emit func(int64) bool) error {
+			note, err := os.CreateTemp(dir, kind+"-")
+			if err = errors.Join(err, note.Close(), wait(t)); err == nil {
+				in(emit)
+			}
+			return err
+		}
+	}
+	awaitOthers := func(t *rdd.Task) error {
+		arrived := filepath.Join(dir, "executors")
+		err := errors.Join(os.MkdirAll(arrived, 0o700), os.WriteFile(filepath.Join(arrived, pid()), nil, 0o600))
+		for wanted, _ := strconv.Atoi(executors); err == nil; err = t.Context().Err() {
+			if entries, _ := os.ReadDir(arrived); len(entries) >= wanted {
+				break
+			}
+			time.Sleep(10 * time.Millisecond)
+		}
+		return err
+	}
+	awaitGate := func(t *rdd.Task) error {
+		gate := filepath.Join(dir, "gate")
+		return errors.Join(os.MkdirAll(gate, 0o700), os.WriteFile(filepath.Join(gate, pid()), nil, 0o600), awaitFile(t.Context(), filepath.Join(gate, "open")))
+	}
+	cached := sc.Range(1, 100_001, rdd.Partitions(8)).MapPartitions(noting("cache", awaitOthers)).Cache()
+	total, err := cached.MapPartitions(noting("map", awaitOthers)).Repartition(1).MapPartitions(noting("reduce", awaitGate)).Reduce(ctx, rdd.Sum)
+	if err != nil {
+		return err
+	}
+	records, err := cached.Count(ctx)
+	fmt.Println(records, "records:", total)
 	return err
 }
 

@@ -35,6 +35,8 @@ type executor struct {
 	*wire.Executor
 	started  time.Time
 	released bool
+	// leaving is set while it hands over its data, so that its successor can start beside it.
+	leaving bool
 }
 
 // runsOn notes where the executor is, which an application that has returned does not say.
@@ -98,7 +100,7 @@ func (m *Master) joinApplication(update *wire.ApplicationUpdate, l *link[wire.Ap
 
 	return peer[wire.ApplicationUpdate]{
 		idle: func(u *wire.ApplicationUpdate) bool {
-			return u.Wanted == a.wanted && maps.Equal(u.Hosts, a.hosts) && u.Released == nil && u.Finish == nil
+			return u.Wanted == a.wanted && maps.Equal(u.Hosts, a.hosts) && u.Released == nil && u.Leaving == nil && u.Finish == nil
 		},
 		heard: func(u *wire.ApplicationUpdate) { m.hearDriver(a, u) },
 		gone:  func() { m.loseDriver(a, "disconnected") },
@@ -147,6 +149,11 @@ func (m *Master) hearDriver(a *application, update *wire.ApplicationUpdate) {
 	for _, id := range update.Released {
 		if e := a.executors[id]; e != nil {
 			e.released = true
+		}
+	}
+	for _, id := range update.Leaving {
+		if e := a.executors[id]; e != nil {
+			e.leaving = true
 		}
 	}
 	if update.Finish != nil {
@@ -202,6 +209,8 @@ func (m *Master) endExecutor(a *application, e *executor, exit *wire.Exit) {
 		exit = &wire.Exit{Status: exit.Status, Reason: "released", Blameless: true}
 		if a.status.State.Ended() {
 			exit.Reason = "ended with its application"
+		} else if e.leaving {
+			exit.Reason = "decommissioned"
 		}
 	}
 	e.Exit = exit

@@ -117,6 +117,9 @@ func (m *Master) scheduleExecutors(a *application) {
 		if e.Worker == "" {
 			return // what the application holds is not known yet
 		}
+		if e.leaving {
+			continue
+		}
 		occupied[e.Worker] = true
 		cores -= e.Cores
 		if !e.released {

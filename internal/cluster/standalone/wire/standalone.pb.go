@@ -889,7 +889,9 @@ type ApplicationUpdate struct {
 	// Executors to stop, until their exit is reported.
 	Released []string `protobuf:"bytes,4,rep,name=released,proto3" json:"released,omitempty"`
 	// The master stops the executors and then ends the stream.
-	Finish        *Finish `protobuf:"bytes,5,opt,name=finish,proto3" json:"finish,omitempty"`
+	Finish *Finish `protobuf:"bytes,5,opt,name=finish,proto3" json:"finish,omitempty"`
+	// Executors that are handing over their data, until their exit is reported. They do not count toward wanted.
+	Leaving       []string `protobuf:"bytes,6,rep,name=leaving,proto3" json:"leaving,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -955,6 +957,13 @@ func (x *ApplicationUpdate) GetReleased() []string {
 func (x *ApplicationUpdate) GetFinish() *Finish {
 	if x != nil {
 		return x.Finish
+	}
+	return nil
+}
+
+func (x *ApplicationUpdate) GetLeaving() []string {
+	if x != nil {
+		return x.Leaving
 	}
 	return nil
 }
@@ -2019,13 +2028,14 @@ const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
 	"\flog_settings\x18\f \x03(\v22.hibana.standalone.v1.Application.LogSettingsEntryR\vlogSettings\x1a>\n" +
 	"\x10LogSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb4\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xce\x02\n" +
 	"\x11ApplicationUpdate\x121\n" +
 	"\x05hello\x18\x01 \x01(\v2\x1b.hibana.standalone.v1.HelloR\x05hello\x12\x16\n" +
 	"\x06wanted\x18\x02 \x01(\x05R\x06wanted\x12H\n" +
 	"\x05hosts\x18\x03 \x03(\v22.hibana.standalone.v1.ApplicationUpdate.HostsEntryR\x05hosts\x12\x1a\n" +
 	"\breleased\x18\x04 \x03(\tR\breleased\x124\n" +
-	"\x06finish\x18\x05 \x01(\v2\x1c.hibana.standalone.v1.FinishR\x06finish\x1a8\n" +
+	"\x06finish\x18\x05 \x01(\v2\x1c.hibana.standalone.v1.FinishR\x06finish\x12\x18\n" +
+	"\aleaving\x18\x06 \x03(\tR\aleaving\x1a8\n" +
 	"\n" +
 	"HostsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

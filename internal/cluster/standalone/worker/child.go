@@ -37,7 +37,9 @@ var (
 type child struct {
 	*wire.Start
 	stop context.CancelCauseFunc
-	exit *wire.Exit
+	// These are guarded by the worker's lock. executor is the process, once it has started, if it is not a driver.
+	executor *process.Process
+	exit     *wire.Exit
 }
 
 func (c *child) program() *wire.Program {
@@ -66,6 +68,11 @@ func (w *worker) start(order *wire.Start) {
 		if ctx.Err() != nil {
 			exit = &wire.Exit{Status: wire.NoStatus, Reason: context.Cause(ctx).Error(), Blameless: true}
 		}
+		w.mu.Lock()
+		if w.leaving && !exit.Blameless && c.executor != nil {
+			exit = &wire.Exit{Status: exit.Status, Reason: errLeaving.Error(), Blameless: true}
+		}
+		w.mu.Unlock()
 		exit.Reason = wire.Text(exit.Reason)
 		w.log.Info("process ended", "process", c.Id.Path(), "reason", exit.Reason)
 		w.touch(c)
@@ -114,6 +121,11 @@ func (w *worker) supervise(ctx context.Context, c *child, spec process.Spec, fol
 		return 0, "", err
 	}
 	w.log.Info("process started", "process", c.Id.Path(), "pid", p.PID(), "has", c.Resources.Describe())
+	if c.GetExecutor() != nil {
+		w.mu.Lock()
+		c.executor = p
+		w.mu.Unlock()
+	}
 	defer context.AfterFunc(ctx, func() {
 		if c.GetDriver() != nil {
 			p.Terminate(driverGrace)

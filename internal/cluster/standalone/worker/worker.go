@@ -34,6 +34,9 @@ import (
 // DefaultRetain is the default of [Config.Retain].
 const DefaultRetain = 7 * 24 * time.Hour
 
+// DefaultGrace is the command's default of [Config.Grace]. It ends before systemd's own patience, which is 90 seconds.
+const DefaultGrace = 70 * time.Second
+
 // Config configures a worker.
 type Config struct {
 	Master cluster.Master
@@ -48,7 +51,9 @@ type Config struct {
 	Memory int64
 	// Retain is how long unused programs, and the folders of ended processes, are kept.
 	Retain time.Duration
-	Log    *slog.Logger
+	// Grace is how long executors have to hand over their work when the worker stops.
+	Grace time.Duration
+	Log   *slog.Logger
 	// LogSettings say how the output of executors is rotated, where their application does not.
 	LogSettings conf.Values
 }
@@ -72,7 +77,7 @@ type worker struct {
 	leaving  bool
 }
 
-// Run works until ctx ends, and then stops its processes. It waits for a master that is away, and returns
+// Run works until ctx ends, and then lets its executors leave and stops its processes. It waits for a master that is away, and returns
 // an error if one will not have it.
 func Run(ctx context.Context, config Config) error {
 	config.Retain = cmp.Or(config.Retain, DefaultRetain)
@@ -182,6 +187,7 @@ func (w *worker) work(ctx context.Context) error {
 	select {
 	case err = <-refused:
 	case <-ctx.Done():
+		w.drain()
 	}
 	w.leave()
 	return err
@@ -233,6 +239,32 @@ func (w *worker) obey(order *wire.WorkerOrder) {
 		}
 	case *wire.WorkerOrder_Forget:
 		delete(w.children, order.Forget.Path())
+	}
+}
+
+// drain stops the drivers, gives the executors notice, and waits until they have left or their time is up.
+func (w *worker) drain() {
+	w.mu.Lock()
+	w.leaving = true
+	for _, c := range w.children {
+		if c.executor == nil {
+			c.stop(errLeaving)
+		} else if c.exit == nil {
+			w.log.Info("waiting for an executor to hand over its work", "process", c.Id.Path(), "for", w.config.Grace)
+			c.executor.GiveNotice()
+		}
+	}
+	w.mu.Unlock()
+	w.changed.Notify()
+
+	left := make(chan struct{})
+	go func() {
+		w.running.Wait()
+		close(left)
+	}()
+	select {
+	case <-left:
+	case <-time.After(w.config.Grace):
 	}
 }
 

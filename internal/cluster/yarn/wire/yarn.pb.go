@@ -278,6 +278,7 @@ type Order struct {
 	//	*Order_Demand
 	//	*Order_Release
 	//	*Order_Outcome
+	//	*Order_Replace
 	Kind          isOrder_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -356,6 +357,15 @@ func (x *Order) GetOutcome() *Outcome {
 	return nil
 }
 
+func (x *Order) GetReplace() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Order_Replace); ok {
+			return x.Replace
+		}
+	}
+	return ""
+}
+
 type isOrder_Kind interface {
 	isOrder_Kind()
 }
@@ -379,6 +389,11 @@ type Order_Outcome struct {
 	Outcome *Outcome `protobuf:"bytes,4,opt,name=outcome,proto3,oneof"`
 }
 
+type Order_Replace struct {
+	// An executor that is leaving, and no longer counts toward the demand.
+	Replace string `protobuf:"bytes,5,opt,name=replace,proto3,oneof"`
+}
+
 func (*Order_Executors) isOrder_Kind() {}
 
 func (*Order_Demand) isOrder_Kind() {}
@@ -386,6 +401,8 @@ func (*Order_Demand) isOrder_Kind() {}
 func (*Order_Release) isOrder_Kind() {}
 
 func (*Order_Outcome) isOrder_Kind() {}
+
+func (*Order_Replace) isOrder_Kind() {}
 
 type Demand struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -500,6 +517,7 @@ type Event struct {
 	//
 	//	*Event_Started
 	//	*Event_Exited
+	//	*Event_Leaving
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -560,6 +578,15 @@ func (x *Event) GetExited() *Exited {
 	return nil
 }
 
+func (x *Event) GetLeaving() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Leaving); ok {
+			return x.Leaving
+		}
+	}
+	return ""
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -572,9 +599,16 @@ type Event_Exited struct {
 	Exited *Exited `protobuf:"bytes,2,opt,name=exited,proto3,oneof"`
 }
 
+type Event_Leaving struct {
+	// An executor that YARN has given notice of taking away.
+	Leaving string `protobuf:"bytes,3,opt,name=leaving,proto3,oneof"`
+}
+
 func (*Event_Started) isEvent_Kind() {}
 
 func (*Event_Exited) isEvent_Kind() {}
+
+func (*Event_Leaving) isEvent_Kind() {}
 
 type Started struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -819,12 +853,13 @@ const file_internal_cluster_yarn_wire_yarn_proto_rawDesc = "" +
 	"\x03env\x18\x04 \x03(\fR\x03env\x12\x14\n" +
 	"\x05cores\x18\x05 \x01(\x05R\x05cores\x12\x16\n" +
 	"\x06memory\x18\x06 \x01(\x03R\x06memory\x12!\n" +
-	"\ftracking_url\x18\a \x01(\tR\vtrackingUrl\"\xcd\x01\n" +
+	"\ftracking_url\x18\a \x01(\tR\vtrackingUrl\"\xe9\x01\n" +
 	"\x05Order\x129\n" +
 	"\texecutors\x18\x01 \x01(\v2\x19.hibana.yarn.v1.ExecutorsH\x00R\texecutors\x120\n" +
 	"\x06demand\x18\x02 \x01(\v2\x16.hibana.yarn.v1.DemandH\x00R\x06demand\x12\x1a\n" +
 	"\arelease\x18\x03 \x01(\tH\x00R\arelease\x123\n" +
-	"\aoutcome\x18\x04 \x01(\v2\x17.hibana.yarn.v1.OutcomeH\x00R\aoutcomeB\x06\n" +
+	"\aoutcome\x18\x04 \x01(\v2\x17.hibana.yarn.v1.OutcomeH\x00R\aoutcome\x12\x1a\n" +
+	"\areplace\x18\x05 \x01(\tH\x00R\areplaceB\x06\n" +
 	"\x04kind\"\x99\x01\n" +
 	"\x06Demand\x12\x1c\n" +
 	"\texecutors\x18\x01 \x01(\x03R\texecutors\x127\n" +
@@ -835,10 +870,11 @@ const file_internal_cluster_yarn_wire_yarn_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"E\n" +
 	"\aOutcome\x12\x18\n" +
 	"\afailure\x18\x01 \x01(\tR\afailure\x12 \n" +
-	"\vinterrupted\x18\x02 \x01(\bR\vinterrupted\"v\n" +
+	"\vinterrupted\x18\x02 \x01(\bR\vinterrupted\"\x92\x01\n" +
 	"\x05Event\x123\n" +
 	"\astarted\x18\x01 \x01(\v2\x17.hibana.yarn.v1.StartedH\x00R\astarted\x120\n" +
-	"\x06exited\x18\x02 \x01(\v2\x16.hibana.yarn.v1.ExitedH\x00R\x06exitedB\x06\n" +
+	"\x06exited\x18\x02 \x01(\v2\x16.hibana.yarn.v1.ExitedH\x00R\x06exited\x12\x1a\n" +
+	"\aleaving\x18\x03 \x01(\tH\x00R\aleavingB\x06\n" +
 	"\x04kind\"9\n" +
 	"\aStarted\x12\x1a\n" +
 	"\bexecutor\x18\x01 \x01(\tR\bexecutor\x12\x12\n" +
@@ -915,10 +951,12 @@ func file_internal_cluster_yarn_wire_yarn_proto_init() {
 		(*Order_Demand)(nil),
 		(*Order_Release)(nil),
 		(*Order_Outcome)(nil),
+		(*Order_Replace)(nil),
 	}
 	file_internal_cluster_yarn_wire_yarn_proto_msgTypes[6].OneofWrappers = []any{
 		(*Event_Started)(nil),
 		(*Event_Exited)(nil),
+		(*Event_Leaving)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -83,6 +83,10 @@ func (p *Policy) Review(now time.Time, load Load) Review {
 	p.retarget(now, load)
 
 	var r Review
+	if load.Leaving { // its data needs somewhere to go, however idle the application is
+		p.target = max(p.target, 1)
+		return r
+	}
 	maps.DeleteFunc(p.idleSince, func(id task.ExecutorID, _ time.Time) bool {
 		_, alive := load.Executors[id]
 		if !alive {

@@ -92,3 +92,15 @@ func TestContradictorySettings(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnIdleApplicationKeepsAnExecutorForTheDataOfOneThatLeaves(t *testing.T) {
+	p, _ := policy(t, "executorIdleTimeout=1s")
+	load := Load{Cores: 1}
+	load.Executors = map[task.ExecutorID]scheduler.Usage{"leaver": {Blocks: 1}, "successor": {}}
+	load.LastTask, load.Leaving = map[task.ExecutorID]time.Time{"leaver": at(0)}, true
+	for second := range 5 {
+		if r := p.Review(at(second), load); len(r.Release) > 0 || p.Target() != 1 {
+			t.Fatalf("after %d s: released %v, and wants %d", second, r.Release, p.Target())
+		}
+	}
+}

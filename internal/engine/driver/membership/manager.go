@@ -24,15 +24,26 @@ func (r *Roster) Request(d cluster.Demand) bool {
 }
 
 // Release stops an executor that the driver no longer uses.
-func (r *Roster) Release(id task.ExecutorID) {
+func (r *Roster) Release(id task.ExecutorID) { r.Dismiss(id, "released while idle") }
+
+// Dismiss is like [Roster.Release], with the reason to give for it.
+func (r *Roster) Dismiss(id task.ExecutorID, reason string) {
 	r.warnOf(r.cfg.Manager.Release(r.ctx, id))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.remove(id, Loss{"released while idle", true})
+	r.remove(id, Loss{reason, true})
+	r.stopWaitingFor(id)
 }
 
-// replace has the manager stop an executor that may still be running, and so start another.
-func (r *Roster) replace(id task.ExecutorID) {
+// Replace has the manager start another executor while one that is leaving still runs, if it can.
+func (r *Roster) Replace(id task.ExecutorID) {
+	if replacer, ok := r.cfg.Manager.(cluster.Replacer); ok {
+		r.warnOf(replacer.Replace(r.ctx, id))
+	}
+}
+
+// giveUp has the manager stop an executor that may still be running, and so start another.
+func (r *Roster) giveUp(id task.ExecutorID) {
 	if r.ctx.Err() == nil {
 		r.background.Go(func() { r.warnOf(r.cfg.Manager.Release(r.ctx, id)) })
 	}
@@ -51,6 +62,8 @@ func (r *Roster) followManager() {
 			r.waitFor(e.Executor)
 		case cluster.Exited:
 			r.exited(e)
+		case cluster.Leaving:
+			r.cfg.Leaving(e.Executor)
 		case cluster.Failed:
 			r.fail(e.Err)
 		}
@@ -69,7 +82,7 @@ func (r *Roster) waitFor(id task.ExecutorID) {
 		r.mu.Lock()
 		late := r.stopWaitingFor(id)
 		if late {
-			r.replace(id)
+			r.giveUp(id)
 		}
 		r.mu.Unlock()
 		if late {

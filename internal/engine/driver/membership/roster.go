@@ -28,6 +28,8 @@ type Config struct {
 	ExitGrace time.Duration
 	// Fail is called when the application cannot get executors.
 	Fail func(error)
+	// Leaving is called when the manager gives notice that it will take an executor away.
+	Leaving func(task.ExecutorID)
 }
 
 // Roster is the executors of one application. It is safe for concurrent use.
@@ -109,7 +111,7 @@ func (r *Roster) Serve(m *Member, handle func([]control.Report)) (_ Loss, ok boo
 	r.served--
 	if r.members[m.ID] == m {
 		r.remove(m.ID, Loss{Reason: err.Error()})
-		r.replace(m.ID)
+		r.giveUp(m.ID)
 	}
 	return m.loss, r.ctx.Err() == nil
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/cluster"
@@ -26,6 +27,8 @@ import (
 // peer is an executor that takes orders.
 type peer struct {
 	*membership.Member
+	// departure is set once it is leaving.
+	departure atomic.Pointer[departure]
 
 	// What it has been sent. These belong to the driver's lane of orders.
 	stages   map[task.StageID]bool
@@ -58,6 +61,7 @@ func (b *Backend) serve(described control.Member, link *control.DriverLink) {
 	b.replicas.repair()
 
 	loss, ok := b.roster.Serve(m, func(reports []control.Report) { b.receive(m.ID, reports) })
+	loss.Blameless = loss.Blameless || b.peer(m.ID).isLeaving() // its grace period ran out
 	if ok && !loss.Blameless && b.driver.Err() == nil {
 		b.cfg.Application.Log.Warn("lost an executor", "executor", m.ID, "host", m.Host, "reason", loss.Reason)
 	}
@@ -118,6 +122,11 @@ func (b *Backend) receive(from task.ExecutorID, reports []control.Report) {
 		case control.Replicated:
 			passOn()
 			b.replicas.copied(from, report.Block)
+		case control.Leaving:
+			b.decommission(from) // before the tasks that ended with it free their cores
+		case control.Adopted:
+			passOn()
+			b.adopted(from, report)
 		}
 	}
 	passOn()

@@ -81,6 +81,11 @@ func Start(ctx context.Context, d *driver.Driver, cfg Config) (*Backend, error) 
 	b.replicas = newReplicas(b)
 	b.roster = membership.New(membership.Config{
 		Manager: b.manager, Settings: settings, Log: cfg.Application.Log, ExitGrace: exitGrace(cfg.Master), Fail: d.Abort,
+		Leaving: func(id task.ExecutorID) {
+			if conf.Decommission.Get(settings) {
+				b.decommission(id)
+			}
+		},
 	})
 	d.Attach(b)
 	b.server.Serve(b.routes())
@@ -133,6 +138,10 @@ func (b *Backend) routes() http.Handler {
 	control.Register.Answer(mux, b.register)
 	control.Admit(mux, b.settings, b.serve)
 	control.Holders.Answer(mux, func(id task.BlockID) ([]task.ExecutorID, error) { return b.driver.BlockLocations(id), nil })
+	control.Outputs.Answer(mux, func(id task.ShuffleID) ([]task.MapOutput, error) {
+		outputs, _ := b.driver.MapOutputs(id)
+		return outputs, nil
+	})
 	control.FindFile.Answer(mux, b.findFile)
 	b.parcels.origin.Register(mux)
 	return mux

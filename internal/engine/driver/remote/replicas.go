@@ -12,7 +12,7 @@ import (
 	"github.com/hibana-go/hibana/internal/task"
 )
 
-// replicas keeps cached blocks on as many executors as their RDDs ask for.
+// replicas keeps cached blocks on as many executors as their RDDs ask for. An executor that is leaving does not count.
 type replicas struct {
 	backend *Backend
 
@@ -57,20 +57,27 @@ func (r *replicas) add(id task.BlockID, storage block.Storage) {
 		if r.rdds[id.RDD] == nil {
 			r.rdds[id.RDD] = &replicated{storage: storage, copying: map[int][]task.ExecutorID{}}
 		}
-		r.orderCopies(id, r.backend.allPeers())
+		r.orderCopies(id, r.backend.stayingPeers())
 	})
 }
 
 // repair follows the coming or going of an executor.
 func (r *replicas) repair() {
 	r.change(func() {
-		peers := r.backend.allPeers()
+		peers := r.backend.stayingPeers()
 		for id, rdd := range r.rdds {
 			for partition := range rdd.copying {
 				r.orderCopies(task.BlockID{RDD: id, Partition: partition}, peers)
 			}
 		}
 	})
+}
+
+// isCopying reports whether a copy of a block has been ordered and not yet answered.
+func (r *replicas) isCopying(id task.BlockID) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.rdds[id.RDD] != nil && len(r.rdds[id.RDD].copying[id.Partition]) > 0
 }
 
 func (r *replicas) forget(id task.RDDID) { r.change(func() { delete(r.rdds, id) }) }

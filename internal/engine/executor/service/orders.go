@@ -51,6 +51,8 @@ func (s *service) carryOut(orders []control.Order) {
 			s.removeBroadcast(o.ID)
 		case control.Replicate:
 			s.replicas.start(o)
+		case control.Adopt:
+			go s.adopt(o)
 		case control.AddPeer:
 			s.peers.Add(o.ID, o.Address)
 		case control.RemovePeer:
@@ -131,11 +133,11 @@ func (s *service) loadPlugin(id parcel.ID) error {
 
 // Shuffle implements [executor.Remote].
 func (s *service) Shuffle(ctx context.Context, id task.ShuffleID, outputs []task.MapOutput, reducer int) frame.Stream {
-	return s.peers.Shuffle(ctx, id, outputs, reducer)
+	return s.followOutputs(ctx, id, outputs, func(outputs []task.MapOutput) frame.Stream { return s.peers.Shuffle(ctx, id, outputs, reducer) })
 }
 
 // Block implements [executor.Remote].
 func (s *service) Block(ctx context.Context, id task.BlockID) (frame.Stream, bool) {
 	holders, _ := control.Holders.Ask(ctx, s.driver, id) // without an answer, the task computes the block
-	return s.peers.Block(ctx, id, holders), len(holders) > 0
+	return s.followBlock(ctx, id, holders), len(holders) > 0
 }

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/hibana-go/hibana/internal/cluster"
+	"github.com/hibana-go/hibana/internal/cluster/clustertest"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/data/closure"
 	"github.com/hibana-go/hibana/internal/data/memory"
@@ -16,6 +18,7 @@ import (
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/executor/control"
 	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/rpc"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -30,7 +33,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	const limit = 64 << 20
 	app := control.Application{Memory: limit, Limits: memory.LimitsFor(limit, 1)}
-	s := newService(t.Context(), control.Driver{}, cluster.Launch{ID: "e1", Cores: 1}, conf.Values{}, app, "", []string{t.TempDir()})
+	s := newService(t.Context(), silentDriver(t), cluster.Launch{ID: "e1", Cores: 1}, conf.Values{}, app, "", []string{t.TempDir()})
 	near, far := net.Pipe()
 	s.link = control.NewLink[control.Order, control.Report](far, conf.Values{})
 	f := &fixture{t, s, control.NewLink[control.Report, control.Order](near, conf.Values{}), make(chan control.Ended, 8)}
@@ -45,6 +48,18 @@ func newFixture(t *testing.T) *fixture {
 		s.executor.Stop(context.Background())
 	})
 	return f
+}
+
+// silentDriver has no answer to any question.
+func silentDriver(t *testing.T) control.Driver {
+	key := rpc.NewKey()
+	server, client := clustertest.Must(rpc.Listen(key, "", 0, nil)), clustertest.Must(rpc.NewClient(key))
+	server.Serve(http.NotFoundHandler())
+	t.Cleanup(func() {
+		client.Close()
+		server.Close()
+	})
+	return control.Driver{Client: client, Address: server.Address(), Patience: clustertest.Patience}
 }
 
 // run sends orders, of which one is a launch, and returns how that task ended.

@@ -53,11 +53,12 @@ func ServeIfLaunched() {
 	if err == nil && launch == nil {
 		return
 	}
-	signalled, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	interrupted, _ := signal.NotifyContext(context.Background(), os.Interrupt)
+	terminated, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	if err == nil {
-		err = serveProcess(signalled, *launch)
+		err = serveProcess(interrupted, terminated, *launch)
 	}
-	if signalled.Err() != nil {
+	if interrupted.Err() != nil || terminated.Err() != nil {
 		os.Exit(cluster.ExitTerminated)
 	}
 	if err != nil {
@@ -67,7 +68,8 @@ func ServeIfLaunched() {
 	syscall.Exit(0) // not os.Exit, which a test binary may forbid, or use to write the coverage of no test
 }
 
-func serveProcess(ctx context.Context, launch cluster.Launch) error {
+// serveProcess stops at once when ctx ends. When terminated does, it first hands its work to its peers.
+func serveProcess(ctx, terminated context.Context, launch cluster.Launch) error {
 	// A program that a task starts is not an executor, even if it is built on Hibana.
 	if err := os.Unsetenv(cluster.LaunchEnv); err != nil {
 		return err
@@ -80,7 +82,7 @@ func serveProcess(ctx context.Context, launch cluster.Launch) error {
 			stop()
 		}()
 	}
-	if err := serve(ctx, launch); ctx.Err() == nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.ECONNRESET) {
+	if err := serve(ctx, terminated, launch); ctx.Err() == nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.ECONNRESET) {
 		return err
 	}
 	return nil
@@ -108,8 +110,11 @@ type service struct {
 	hooks      []closure.Hook
 }
 
-func serve(ctx context.Context, launch cluster.Launch) (err error) {
-	go closure.Check() //nolint:errcheck // only to have it done by the first plan, which reports the error
+func serve(ctx, terminated context.Context, launch cluster.Launch) (err error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	disarm := context.AfterFunc(terminated, func() { stop(context.Cause(terminated)) }) // until it has joined, it has nothing to hand over
+	go closure.Check()                                                                  //nolint:errcheck // only to have it done by the first plan, which reports the error
 	key, err := rpc.ReadKeyFile(launch.KeyFile)
 	if err != nil {
 		return err
@@ -140,8 +145,6 @@ func serve(ctx context.Context, launch cluster.Launch) (err error) {
 	}
 	defer dirs.Close() // the manager may be gone too
 
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
 	s := newService(ctx, driver, launch, settings, app, server.Address(), dirs.Paths())
 	defer s.stores.Close()
 	member := control.Member{ID: launch.ID, Host: cmp.Or(launch.Host, rpc.Loopback), Address: server.Address(), Cores: launch.Cores}
@@ -149,6 +152,10 @@ func serve(ctx context.Context, launch cluster.Launch) (err error) {
 		return fmt.Errorf("joining the driver at %s: %w", launch.Driver, err)
 	}
 	server.Serve(s.routes())
+	if conf.Decommission.Get(settings) && disarm() {
+		// It works on until the driver closes the link. Further signals change nothing.
+		defer context.AfterFunc(terminated, func() { s.link.Send(control.Leaving{}) })()
+	}
 	go func() { stop(fmt.Errorf("lost the driver: %w", s.link.Receive(s.carryOut))) }()
 
 	<-ctx.Done()
@@ -200,6 +207,7 @@ func newService(ctx context.Context, driver control.Driver, launch cluster.Launc
 func (s *service) routes() http.Handler {
 	mux := http.NewServeMux()
 	exchange.ServeShuffles(mux, s.executor.Shuffles)
+	exchange.ServeWholeOutputs(mux, s.executor.Shuffles)
 	exchange.ServeBlocks(mux, s.executor.Blocks)
 	s.parcels.Register(mux)
 	mux.Handle("GET "+control.InspectPath, &s.process)

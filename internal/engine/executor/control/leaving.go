@@ -1,0 +1,30 @@
+package control
+
+import "github.com/hibana-go/hibana/internal/task"
+
+// This file has the messages by which an executor leaves without loss. Its cached blocks move by [Replicate].
+
+// Leaving says that the executor has been told to stop. It works on until the driver closes the link.
+type Leaving struct{}
+
+// Adopt copies map output from an executor that is leaving. [Adopted] answers it.
+type Adopt struct {
+	From     task.ExecutorID
+	Shuffle  task.ShuffleID
+	Attempts []task.ID
+}
+
+// Adopted reports which of an order's attempts were copied.
+type Adopted struct {
+	Order  Adopt
+	Copied []task.ID
+	// Failure says why the last of the others was not.
+	Failure string
+}
+
+// Outputs asks where a shuffle's output is now. A task was told where it was when the task started.
+const Outputs Question[task.ShuffleID, []task.MapOutput] = "/outputs"
+
+func (Adopt) order()    {}
+func (Leaving) report() {}
+func (Adopted) report() {}
