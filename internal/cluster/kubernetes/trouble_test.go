@@ -47,7 +47,7 @@ func TestTheAPIServerRestartsInMidJob(t *testing.T) {
 func TestANodeIsDrainedInMidJob(t *testing.T) {
 	s := newSpace(t)
 	g := s.newGate()
-	p := s.submit(job, "sum="+g.url)
+	p := s.submit("spark.decommission.enabled=false", job, "sum="+g.url)
 	g.await(p, "/reduce", 2)
 	node := s.kubectl("get", "pod", g.visitors("/map")[0], "-o", "jsonpath={.spec.nodeName}")
 	defer s.kubectl("uncordon", node)
@@ -62,7 +62,7 @@ func TestPodsAreDeletedAndEvictedInMidJob(t *testing.T) {
 	s := newSpace(t)
 	g := s.newGate()
 	// With one try for each task, the job ends if the losses are counted against it.
-	p := s.submit(clusterMode, "spark.task.maxFailures=1", job, "sum="+g.url)
+	p := s.submit(clusterMode, "spark.task.maxFailures=1", "spark.decommission.enabled=false", job, "sum="+g.url)
 	executors := g.await(p, "/reduce", 2)
 	s.kubectl("delete", "pod", executors[0], "--force", "--grace-period=0")
 	s.evict(executors[1])

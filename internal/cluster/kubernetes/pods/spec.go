@@ -53,7 +53,7 @@ var (
 	driverRole = role{conf.KubeDriver, "driver", conf.DriverMemory, conf.DriverMemoryOverhead,
 		"keep drivers on nodes that stay, with " + conf.KubeDriver.NodeSelector.Prefix + "*, or give them a priority class in the pod template"}
 	executorRole = role{conf.KubeExecutor, "executor", conf.ExecutorMemory, conf.ExecutorMemoryOverhead,
-		"another takes its place, and spark.decommission.enabled lets it hand over its data first"}
+		"another takes its place; with " + conf.Decommission.Name + ", it has " + conf.KubeGracePeriod.Name + " to hand over its data first"}
 )
 
 // blueprint is what a pod is made from, besides the settings.
