@@ -107,16 +107,14 @@ func TestDamagedShuffleFilesAreWrittenAgain(t *testing.T) {
 		content[len(content)/2] ^= 1
 		return os.WriteFile(path, content, 0o600)
 	}
-	for _, suffix := range []string{"data", "index"} {
-		for _, damage := range []func(string) error{flip, os.Remove, func(path string) error { return os.Truncate(path, 30) }} {
-			pattern := filepath.Join(dir, "*", "executor-*", "*", "shuffle-*."+suffix)
-			damaged := must(filepath.Glob(pattern))
-			for _, file := range damaged {
-				succeeds(t, damage(file))
-			}
-			same(t, must(shuffled.Collect(t.Context())), want)
-			same(t, len(slices.DeleteFunc(must(filepath.Glob(pattern)), func(file string) bool { return slices.Contains(damaged, file) })) >= 4, true)
+	pattern := filepath.Join(dir, "*", "executor-*", "*", "shuffle-*.data")
+	for _, damage := range []func(string) error{flip, os.Remove, func(path string) error { return os.Truncate(path, 30) }} {
+		damaged := must(filepath.Glob(pattern))
+		for _, file := range damaged {
+			succeeds(t, damage(file))
 		}
+		same(t, must(shuffled.Collect(t.Context())), want)
+		same(t, len(slices.DeleteFunc(must(filepath.Glob(pattern)), func(file string) bool { return slices.Contains(damaged, file) })) >= 4, true)
 	}
 	same(t, counter.Value(), 10_000)
 }

@@ -7,7 +7,7 @@ var (
 	HeartbeatInterval = declare("spark.executor.heartbeatInterval", "10s", withUnit("ms", positiveDuration),
 		"How often a driver and its executors show that they are alive; at most a quarter of spark.network.timeout.")
 	MaxSizeInFlight = declareScaledSize("spark.reducer.maxSizeInFlight", "48m", "MiB", 1,
-		"The most shuffle input that a task fetches ahead of reading it; at most an eighth of its share of the executor's memory.")
+		"The most shuffle input that a task holds in memory ahead of reading it; at most an eighth of its share of the executor's memory.")
 	FetchRetries = declare("spark.shuffle.io.maxRetries", "3", atLeast(0),
 		"How often a fetch is tried again after its connection fails.")
 	FetchRetryWait = declare("spark.shuffle.io.retryWait", "1s", seconds,

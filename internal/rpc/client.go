@@ -44,6 +44,7 @@ func httpClient(config *tls.Config, alpn string, protocols *http.Protocols) *htt
 			return dial(ctx, config, address)
 		},
 		DisableCompression:     true,
+		MaxIdleConns:           256, // or an executor would keep some open to each of a thousand peers
 		MaxIdleConnsPerHost:    16,
 		IdleConnTimeout:        2 * time.Minute,
 		MaxResponseHeaderBytes: maxHeader,

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/task"
 )
+
+const wordSize = 8
 
 // ServeBlocks adds the route of an executor's cache to mux. A response is a block's size, then its frames.
 func ServeBlocks(mux *http.ServeMux, store *block.Store) {
@@ -68,4 +71,13 @@ func (p *Peers) Block(ctx context.Context, id task.BlockID, holders []task.Execu
 			yield(nil, err)
 		}
 	}
+}
+
+// sizedFrames reads a size, and returns that many bytes of frames.
+func sizedFrames(r io.Reader) frame.Stream {
+	var size [wordSize]byte
+	if _, err := io.ReadFull(r, size[:]); err != nil {
+		return func(yield func(frame.Frame, error) bool) { yield(nil, err) }
+	}
+	return frame.ReadAll(r, int64(binary.LittleEndian.Uint64(size[:])))
 }

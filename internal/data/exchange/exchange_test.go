@@ -2,8 +2,10 @@ package exchange
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -45,10 +48,11 @@ type cluster struct {
 // newCluster returns the peers of the first holder.
 func newCluster(t testing.TB, ids ...task.ExecutorID) *cluster {
 	key := rpc.NewKey()
+	client := clustertest.Must(rpc.NewClient(key))
 	c := &cluster{budget: memory.NewBudget(1 << 30), holders: map[task.ExecutorID]*holder{}, Peers: Peers{
-		Client: clustertest.Must(rpc.NewClient(key)), Self: ids[0], Patience: time.Minute, Retries: 2, MaxInFlight: 48 << 20,
+		Client: client, Self: ids[0], Patience: time.Minute, Retries: 2, MaxInFlight: 48 << 20,
 	}}
-	t.Cleanup(c.Client.Close)
+	t.Cleanup(client.Close)
 	for _, id := range ids {
 		h, mux := &holder{dir: t.TempDir()}, http.NewServeMux()
 		h.shuffles, h.blocks = shuffle.NewStore(id, h.dir), block.NewStore(c.budget, []string{h.dir}, func(block.Status) {})
@@ -65,6 +69,7 @@ func newCluster(t testing.TB, ids ...task.ExecutorID) *cluster {
 		c.Add(id, server.Address())
 	}
 	c.Local = c.holders[c.Self].shuffles
+	t.Cleanup(func() { c.Forget(testShuffle) })
 	return c
 }
 
@@ -78,13 +83,15 @@ func (w countingWriter) Write(p []byte) (int, error) {
 	return w.ResponseWriter.Write(p)
 }
 
-// addOutput runs a map task that writes records of 100 bytes for reducer 1 of 3. One with more than 300 spills.
+// addOutput runs a map task that writes records of 100 bytes for reducer 1 of 4, and one each for 0 and 3.
+// One with more than 300 spills.
 func (c *cluster) addOutput(on task.ExecutorID, records int) {
 	h := c.holders[on]
 	work := shuffle.Workspace{Attempt: task.NewAttempt(task.ID(len(c.outputs) + 1)), Budget: c.budget, Limits: memory.Limits{Buffer: 64 << 10}, Dir: h.dir}
-	w := work.NewWriter(3)
+	w := work.NewWriter(len(c.outputs), 4)
 	defer w.Close()
-	w.Add(0, "for another reducer", nil)
+	w.Add(0, fmt.Sprint("first of ", work.ID), nil)
+	w.Add(3, fmt.Sprint("last of ", work.ID), nil)
 	for i := range records {
 		w.Add(1, fmt.Sprint(work.ID, "-", i), make([]byte, 90))
 	}
@@ -101,71 +108,177 @@ func joined(frames frame.Stream) (all []byte, _ error) {
 	return all, nil
 }
 
-func (c *cluster) fetch(t *testing.T) ([]byte, error) {
-	return joined(c.Shuffle(t.Context(), testShuffle, c.outputs, 1))
+// input is reducer 1's.
+func (c *cluster) input(ctx context.Context) frame.Stream {
+	return c.Shuffle(ctx, shuffle.NewDirectory(testShuffle, c.outputs), shuffle.InputOf(1), shuffle.Position{})
 }
 
-// mustFetch compares a fetch with what each holder's store has.
+// written returns what the holders' stores have for a reducer.
+func (c *cluster) written(reducer int) (all []byte) {
+	for i, output := range c.outputs {
+		alone := make([]task.MapOutput, i+1)
+		alone[i] = output
+		frames := c.holders[output.Executor].shuffles.Frames(shuffle.NewDirectory(testShuffle, alone), shuffle.InputOf(reducer))
+		all = append(all, clustertest.Must(joined(frames))...)
+	}
+	return all
+}
+
 func (c *cluster) mustFetch(t *testing.T) {
 	t.Helper()
-	var want []byte
-	for i, output := range c.outputs {
-		want = append(want, clustertest.Must(joined(c.holders[output.Executor].shuffles.Frames(testShuffle, c.outputs[i:i+1], 1)))...)
-	}
-	if got, err := c.fetch(t); err != nil || !bytes.Equal(got, want) {
+	want := c.written(1)
+	if got, err := joined(c.input(t.Context())); err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("got %d bytes and %v, want the %d that were written", len(got), err, len(want))
+	}
+	if left, _ := filepath.Glob(c.holders[c.Self].dir + "/fetched-*"); len(left) > 0 || c.inFlight.Load() != 0 {
+		t.Errorf("the fetch left %v and %d bytes of memory", left, c.inFlight.Load())
 	}
 }
 
-func TestFramesArriveInMapOrderWhateverThePageSize(t *testing.T) {
-	random, ids := rand.New(rand.NewPCG(1, 2)), []task.ExecutorID{"self", "a", "b"}
-	c := newCluster(t, ids...)
+func (c *cluster) addRandomOutputs(ids ...task.ExecutorID) {
+	random := rand.New(rand.NewPCG(1, 2))
 	for range 40 {
-		c.addOutput(ids[random.IntN(3)], []int{0, 1, 9, 50, 400}[random.IntN(5)])
+		c.addOutput(ids[random.IntN(len(ids))], []int{0, 1, 9, 50, 400}[random.IntN(5)])
 	}
-	for _, c.MaxInFlight = range []int64{1, 4100, 4104, 4132, 30_000, 1 << 30} {
-		c.mustFetch(t)
+}
+
+func TestFramesArriveInMapOrderWhateverThePagesAndMemory(t *testing.T) {
+	c := newCluster(t, "self", "a", "b")
+	c.addRandomOutputs("self", "a", "b")
+	for _, c.PageSize = range []int64{1, 30_000, 0} {
+		for _, c.MaxInFlight = range []int64{1, 20_000, 1 << 30} {
+			c.mustFetch(t)
+		}
 	}
 	if n := c.holders["self"].requests.Load(); n != 0 {
 		t.Errorf("the executor asked itself %d times", n)
 	}
 }
 
-func TestSmallBlocksShareARequest(t *testing.T) {
+func TestFramesAreCompressedOnlyForAnotherMachine(t *testing.T) {
 	c := newCluster(t, "self", "a")
-	for range maxAttempts + 1 {
-		c.addOutput("a", 1)
-	}
+	c.addOutput("a", 200)
+	c.Codec = frame.S2
 	c.mustFetch(t)
-	if n := c.holders["a"].requests.Load(); n != 2 {
-		t.Errorf("%d blocks took %d requests, want 2", len(c.outputs), n)
+	plain := c.holders["a"].sent.Swap(0)
+	c.CompressNearby = true
+	c.mustFetch(t)
+	if compressed := c.holders["a"].sent.Load(); plain < 18_000 || compressed > plain/4 {
+		t.Errorf("%d bytes came over loopback, and %d compressed", plain, compressed)
+	}
+	if c.CompressNearby = false; c.codecFor("192.0.2.1:7077") != frame.S2 {
+		t.Error("another machine is not asked to compress")
+	}
+}
+
+func TestNeighbouringReducersShareARequest(t *testing.T) {
+	c := newCluster(t, "self", "a")
+	c.addRandomOutputs("self", "a")
+	want := [][]byte{c.written(0), c.written(1), c.written(2), c.written(3)}
+	d := shuffle.NewDirectory(testShuffle, c.outputs)
+	for _, wantRequests := range []int64{2, 1} { // the holder asks once for the list of attempts
+		for reducer := range want {
+			ctx, endTask := context.WithCancel(t.Context())
+			got, err := joined(c.Shuffle(ctx, d, shuffle.InputOf(reducer), shuffle.StartOf(len(want), 0)))
+			if endTask(); err != nil || !bytes.Equal(got, want[reducer]) {
+				t.Fatalf("reducer %d got %d bytes of %d, and %v", reducer, len(got), len(want[reducer]), err)
+			}
+		}
+		if n := c.holders["a"].requests.Swap(0); n != wantRequests || len(c.parked) > 0 {
+			t.Errorf("four reducers took %d requests, want %d, and left %d fetches", n, wantRequests, len(c.parked))
+		}
+	}
+}
+
+func TestARangeOfMapsAsksOnlyTheirHolders(t *testing.T) {
+	c := newCluster(t, "self", "a", "b")
+	for _, on := range []task.ExecutorID{"a", "b", "b", "self", "a"} {
+		c.addOutput(on, 400)
+	}
+	r := shuffle.Range{From: shuffle.StartOf(1, 2), To: shuffle.StartOf(1, 3)}
+	got, err := joined(c.Shuffle(t.Context(), shuffle.NewDirectory(testShuffle, c.outputs), r, r.To))
+	if all := c.written(1); err != nil || !bytes.Equal(got, all[2*len(all)/5:3*len(all)/5]) || c.holders["a"].requests.Load() != 0 {
+		t.Errorf("got %d of %d bytes and %v, with %d needless requests", len(got), len(all), err, c.holders["a"].requests.Load())
+	}
+}
+
+func TestCopiedOutputsOutliveTheirHolder(t *testing.T) {
+	c := newCluster(t, "self", "a")
+	c.addRandomOutputs("a")
+	want := slices.Concat(c.written(0), c.written(1), c.written(3))
+	broken := maps.Collect(slices.All(c.outputs))
+	broken[40] = task.MapOutput{Executor: "a", Attempt: 99, Bytes: 1}
+	err := c.Copy(t.Context(), testShuffle, broken)
+	if left, _ := os.ReadDir(c.holders["self"].dir); err == nil || len(left) > 0 {
+		t.Errorf("a copy of an output that is missing gave %v, and left %v", err, left)
+	}
+	clustertest.Must(0, c.Copy(t.Context(), testShuffle, maps.Collect(slices.All(c.outputs))))
+	c.holders["a"].shuffles.Remove(testShuffle)
+	for i := range c.outputs {
+		c.outputs[i].Executor = "self"
+	}
+	if got := slices.Concat(c.written(0), c.written(1), c.written(3)); !bytes.Equal(got, want) {
+		t.Errorf("the copy has %d bytes of %d", len(got), len(want))
 	}
 }
 
 func TestASlowReaderHoldsTheFetchBack(t *testing.T) {
-	c := newCluster(t, "self", "a", "b")
+	c := newCluster(t, "self", "a")
 	c.addOutput("a", 10_000)
-	c.addOutput("b", 10_000)
-	c.MaxInFlight = 64 << 10
+	c.PageSize = 32 << 10
 	var read int64
-	for f, err := range c.Shuffle(t.Context(), testShuffle, c.outputs, 1) {
+	for f, err := range c.input(t.Context()) {
 		if err != nil {
 			t.Fatal(err)
 		}
 		read += int64(len(f))
-		time.Sleep(time.Millisecond)
-		a, b := c.holders["a"], c.holders["b"]
-		sent := a.sent.Load() + b.sent.Load()
-		if ahead := sent - read - pageHeaderSize*(a.requests.Load()+b.requests.Load()); ahead > c.MaxInFlight+2*wordSize {
-			t.Fatalf("%d bytes are in flight, with a limit of %d", ahead, c.MaxInFlight)
+		time.Sleep(time.Millisecond / 4)
+		if ahead := c.holders["a"].sent.Load() - read; ahead > 2*c.PageSize+2*maxChunk {
+			t.Fatalf("%d bytes are in flight, with pages of %d", ahead, c.PageSize)
 		}
+	}
+}
+
+func TestAPeerThatLagsDoesNotHoldUpTheOthers(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, "self", "slow", "quick")
+	c.addOutput("slow", 10)
+	c.addOutput("quick", 5000)
+	c.PageSize, c.MaxInFlight = 16<<10, 64<<10
+	c.holders["slow"].intercept = func(_ int64, _ http.ResponseWriter, r *http.Request) bool {
+		for c.holders["quick"].sent.Load() < c.outputs[1].Bytes*9/10 && r.Context().Err() == nil && t.Context().Err() == nil {
+			time.Sleep(10 * time.Millisecond)
+		}
+		return false
+	}
+	c.mustFetch(t)
+}
+
+func TestAShortageAtTheHolderIsNotBlamedOnItsOutput(t *testing.T) {
+	c := newCluster(t, "self", "a")
+	c.addOutput("a", 10)
+	shortFor := func(requests int64) {
+		c.holders["a"].requests.Store(0)
+		c.holders["a"].intercept = func(n int64, w http.ResponseWriter, _ *http.Request) bool {
+			if n <= requests {
+				pageRequest{Limit: 1}.answer(w, failedCursor{shuffle.StartOf(1, 0), &os.PathError{Op: "open", Err: syscall.EMFILE}})
+			}
+			return n <= requests
+		}
+	}
+	shortFor(2)
+	c.mustFetch(t)
+	shortFor(100)
+	_, err := joined(c.input(t.Context()))
+	if _, blamed := errors.AsType[*task.FetchError](err); blamed || !strings.Contains(fmt.Sprint(err), "too many open files") {
+		t.Errorf("got %v, which is blamed on the output: %v", err, blamed)
 	}
 }
 
 func TestABrokenConnectionIsResumed(t *testing.T) {
 	c := newCluster(t, "self", "a")
 	c.addOutput("a", 1000)
-	c.MaxInFlight = 20_000
+	c.PageSize = 20_000
 	c.holders["a"].intercept = func(n int64, w http.ResponseWriter, _ *http.Request) bool {
 		if n%3 != 0 {
 			w.Header().Set("Content-Length", "1000")
@@ -189,7 +302,7 @@ func TestAFailedFetchNamesTheOutput(t *testing.T) {
 		"checksum": func(c *cluster) {
 			path := clustertest.Must(filepath.Glob(c.holders["b"].dir + "/*.data"))[0]
 			content := clustertest.Must(os.ReadFile(path))
-			content[len(content)-1] ^= 1
+			content[len(content)/2] ^= 1
 			clustertest.Must(0, os.WriteFile(path, content, 0o600))
 		},
 		"was lost":     func(c *cluster) { hang(c, func() { c.Remove("b") }) },
@@ -202,7 +315,7 @@ func TestAFailedFetchNamesTheOutput(t *testing.T) {
 		c.addOutput("self", 10)
 		c.addOutput("b", 1000)
 		sabotage(c)
-		_, err := c.fetch(t)
+		_, err := joined(c.input(t.Context()))
 		if failure, ok := errors.AsType[*task.FetchError](err); !ok || failure.Map != 1 || failure.Output != c.outputs[1] || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q of the second output", err, want)
 		}
@@ -211,7 +324,7 @@ func TestAFailedFetchNamesTheOutput(t *testing.T) {
 
 func TestBadRequestsAreRefused(t *testing.T) {
 	c := newCluster(t, "self")
-	for _, body := range [][]byte{nil, []byte("junk"), make([]byte, maxRequest+1)} {
+	for _, body := range [][]byte{nil, []byte("junk"), make([]byte, 100)} {
 		_, err := c.Client.Stream(t.Context(), time.Minute, http.MethodPost, c.peers["self"].address, shufflePath, bytes.NewReader(body))
 		if refusal, ok := errors.AsType[*rpc.StatusError](err); !ok || refusal.Code != http.StatusBadRequest {
 			t.Errorf("%d bytes: got %v", len(body), err)
@@ -246,7 +359,7 @@ func BenchmarkShuffle(b *testing.B) {
 	}
 	b.SetBytes(8 * c.outputs[0].Bytes)
 	for b.Loop() {
-		for _, err := range c.Shuffle(b.Context(), testShuffle, c.outputs, 1) {
+		for _, err := range c.input(b.Context()) {
 			if err != nil {
 				b.Fatal(err)
 			}

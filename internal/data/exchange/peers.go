@@ -5,17 +5,20 @@ package exchange
 import (
 	"context"
 	"errors"
+	"io"
+	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
-	"github.com/hibana-go/hibana/internal/rpc"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
 // Peers is one executor's way to the others. Set its exported fields before use.
 type Peers struct {
-	Client *rpc.Client
+	Client Client
 	// Self is this executor, whose map output is read from Local.
 	Self  task.ExecutorID
 	Local *shuffle.Store
@@ -24,11 +27,33 @@ type Peers struct {
 	// Retries and RetryWait apply to a shuffle fetch whose connection fails.
 	Retries   int
 	RetryWait time.Duration
-	// MaxInFlight bounds the bytes that one reader of a shuffle has fetched or asked for, but not read.
-	MaxInFlight int64
+	// MaxInFlight bounds the memory of what one reader of a shuffle has fetched but not read.
+	// MaxInFlightTotal, unless it is zero, does so for all readers together.
+	MaxInFlight, MaxInFlightTotal int64
+	// Codec compresses the frames that come from other machines, or from any peer if CompressNearby is set.
+	Codec          frame.Codec
+	CompressNearby bool
+	// PageSize, unless it is zero, replaces the size that suits the number of holders.
+	PageSize int64
 
-	mu    sync.Mutex
-	peers map[task.ExecutorID]*peer
+	inFlight atomic.Int64
+
+	mu     sync.Mutex
+	peers  map[task.ExecutorID]*peer
+	parked []*fetch // oldest first
+}
+
+// Client makes requests of peers. It is an *rpc.Client, except in a simulation.
+type Client interface {
+	Stream(ctx context.Context, patience time.Duration, method, address, path string, body io.Reader) (io.ReadCloser, error)
+}
+
+// codecFor spares a peer on the loopback interface the work of compressing, which would cost more than it saves.
+func (p *Peers) codecFor(address string) frame.Codec {
+	if parsed, err := netip.ParseAddrPort(address); err == nil && parsed.Addr().IsLoopback() && !p.CompressNearby {
+		return frame.Uncompressed
+	}
+	return p.Codec
 }
 
 type peer struct {

@@ -132,6 +132,16 @@ func (l *Lease) Touch() {
 	}
 }
 
+// Renew takes up again a lease whose eviction has failed. It evicts nothing, even if the budget is then exceeded.
+func (l *Lease) Renew() {
+	l.budget.mu.Lock()
+	defer l.budget.mu.Unlock()
+	if l.place == nil {
+		l.budget.used += l.size
+		l.place = l.budget.kept.PushBack(l)
+	}
+}
+
 // Cancel gives the memory back without an eviction.
 func (l *Lease) Cancel() {
 	l.budget.mu.Lock()

@@ -84,7 +84,7 @@ func TestPointerFreeRecordsCostNoAllocationEach(t *testing.T) {
 			w.NewFormat(number, number).Combine(sum, sum, w.NewFormat(number, number).Decoded(in), func(*Records) bool { return true })
 		},
 		"write": func(w *Workspace) {
-			writer := w.NewWriter(4)
+			writer := w.NewWriter(0, 4)
 			defer writer.Close()
 			in(func(b *Batch) bool { writer.AddBatch(b, &Partitioner{N: 4}); return true })
 		},

@@ -1,16 +1,9 @@
 package shuffle
 
 import (
-	"errors"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/hibana-go/hibana/internal/data/frame"
-	"github.com/hibana-go/hibana/internal/task"
 )
 
 func TestTableNumbersKeysAsItMeetsThem(t *testing.T) {
@@ -102,83 +95,4 @@ func TestGrouperKeepsTheOrderOfValues(t *testing.T) {
 			t.Errorf("%d groups are missing", len(want))
 		}
 	})
-}
-
-func write(w *Workspace, store *Store, p *Partitioner, records []record) []task.MapOutput {
-	writer := w.NewWriter(p.N)
-	defer writer.Close()
-	for _, b := range batchesOf(records) {
-		writer.AddBatch(b, p)
-	}
-	return []task.MapOutput{writer.Commit(store, 1)}
-}
-
-func TestReducersGetTheirRecordsInOrderWhereverTheyAreKept(t *testing.T) {
-	forSeeds(t, func(t *testing.T, w *Workspace, random *rand.Rand) {
-		records, p, store := randomRecords(random), &Partitioner{N: 1 + random.IntN(9)}, NewStore("1", w.Dir)
-		outputs := write(w, store, p, records)
-		defer store.Remove(1)
-		check := func() {
-			for reducer := range p.N {
-				want := slices.DeleteFunc(slices.Clone(records), func(r record) bool { return p.Of(r.key) != reducer })
-				sameRecords(t, recordsOf(w.Batches(store.Frames(1, outputs, reducer))), want)
-			}
-		}
-		check()
-		greedy := w.Budget.Account(0)
-		defer greedy.Release()
-		greedy.Grow(w.Budget.Limit())
-		if files, _ := os.ReadDir(w.Dir); len(files) != 2 {
-			t.Errorf("an evicted output is in %v, want a data file and an index", files)
-		}
-		check()
-	})
-}
-
-func TestDigestTellsOrders(t *testing.T) {
-	inWorkspace(t, 1<<20, func(w *Workspace) {
-		store := NewStore("1", w.Dir)
-		digest := func(records ...record) uint64 {
-			defer store.Remove(1)
-			return write(w, store, &Partitioner{N: 1}, records)[0].Digest
-		}
-		a, b := record{"k", "a"}, record{"k", "b"}
-		if first := digest(a, b); digest(a, b) != first || digest(b, a) == first {
-			t.Error("the digest must depend on the records and their order, and nothing else")
-		}
-	})
-}
-
-func TestEveryDamagedByteIsAFetchError(t *testing.T) {
-	inWorkspace(t, 16, func(w *Workspace) {
-		store := NewStore("1", w.Dir)
-		outputs := write(w, store, &Partitioner{N: 1}, []record{{"key", strings.Repeat("v", 300)}, {"last", ""}})
-		defer store.Remove(1)
-		files, err := filepath.Glob(filepath.Join(w.Dir, "*"))
-		if w.Must(err); len(files) != 2 {
-			t.Errorf("the output is in %v", files)
-		}
-		for _, name := range files {
-			whole, err := os.ReadFile(name)
-			w.Must(err)
-			for i := range whole {
-				flipped := slices.Clone(whole)
-				flipped[i] ^= 0x10
-				for _, damaged := range [][]byte{flipped, whole[:i]} {
-					w.Must(os.WriteFile(name, damaged, 0o600))
-					if _, ok := errors.AsType[*task.FetchError](lastError(store.Frames(1, outputs, 0))); !ok {
-						t.Errorf("damage at byte %d of %s went unnoticed", i, name)
-					}
-				}
-			}
-			w.Must(os.WriteFile(name, whole, 0o600))
-		}
-	})
-}
-
-func lastError(frames frame.Stream) (last error) {
-	for _, err := range frames {
-		last = err
-	}
-	return last
 }

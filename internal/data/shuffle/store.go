@@ -1,206 +1,184 @@
 package shuffle
 
 import (
-	"errors"
-	"fmt"
-	"os"
+	"container/list"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/memory"
+	"github.com/hibana-go/hibana/internal/sys/scratch"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
-// Store holds the map outputs of one executor.
+// Store holds the map outputs of one executor. An output stays in memory until the budget needs the room,
+// and then goes to a segment together with others of its shuffle. Readers get at both through a [Selection].
 type Store struct {
 	executor task.ExecutorID
 	dirs     []string
+	lastDir  atomic.Int64
 
-	mu       sync.RWMutex
-	shuffles map[task.ShuffleID]map[task.ID]*output
+	mu       sync.Mutex
+	shuffles map[task.ShuffleID]*holding
+	failure  evictionFailure
+
+	// evicting is held while outputs go to disk.
+	evicting sync.Mutex
 }
 
-type outputKey struct {
-	shuffle task.ShuffleID
-	attempt task.ID
+// holding is what a store has of one shuffle. The store's lock guards it.
+type holding struct {
+	outputs  map[task.ID]*output
+	inMemory list.List // of *output, oldest first
+	// version rises when an output moves or is removed.
+	version    int
+	selections []*Selection // the latest few
 }
 
-// output is held in memory, or in files, or was lost on the way from one to the other.
-// It is replaced, not changed.
+// output is what one attempt at a map task wrote.
 type output struct {
-	held  *heldOutput
+	member
+	// frames, in the order of their positions, is nil once the output is on disk or removed. Readers take no lock for it.
+	frames   atomic.Pointer[[]placedFrame]
+	segments []*segment
+
+	// These are set while it is in memory.
+	size  int64
 	lease *memory.Lease
-	files *outputFiles
-	lost  error
+	place *list.Element
 }
-
-type heldOutput struct {
-	frames []frame.Frame
-	starts []int32 // each reducer's first frame, and the end
-}
-
-func (h *heldOutput) reducers() int { return len(h.starts) - 1 }
-
-func (h *heldOutput) block(reducer int) []frame.Frame {
-	return h.frames[h.starts[reducer]:h.starts[reducer+1]]
-}
-
-func (h *heldOutput) overhead() int64 { return int64(24*len(h.frames) + 4*len(h.starts) + 256) }
 
 // NewStore returns an empty store whose files are spread over dirs.
 func NewStore(executor task.ExecutorID, dirs ...string) *Store {
-	return &Store{executor: executor, dirs: dirs, shuffles: map[task.ShuffleID]map[task.ID]*output{}}
+	return &Store{executor: executor, dirs: dirs, shuffles: map[task.ShuffleID]*holding{}}
 }
 
-// Block is what one map task wrote for one reducer.
-type Block struct {
-	held     []frame.Frame
-	file     string
-	from, to int64
-}
-
-// Size returns the bytes of the block's frames.
-func (b Block) Size() int64 {
-	size := b.to - b.from
-	for _, f := range b.held {
-		size += int64(len(f))
-	}
-	return size
-}
-
-// Frames is the block's [frame.Stream].
-func (b Block) Frames(yield func(frame.Frame, error) bool) {
-	if b.to > b.from {
-		frame.ReadFile(b.file, b.from, b.to)(yield)
-		return
-	}
-	frame.Of(b.held)(yield)
-}
-
-// ReadAt fills p with the block's bytes from an offset, unchecked. They must lie within the block.
-func (b Block) ReadAt(p []byte, offset int64) (n int, err error) {
-	if b.to > b.from {
-		file, err := os.Open(b.file)
-		if err != nil {
-			return 0, err
-		}
-		defer file.Close()
-		return file.ReadAt(p, b.from+offset)
-	}
-	for i := 0; n < len(p); i++ {
-		skipped := min(offset, int64(len(b.held[i])))
-		offset -= skipped
-		n += copy(p[n:], b.held[i][skipped:])
-	}
-	return n, nil
-}
-
-// Block finds a reducer's part of an attempt's output.
-func (s *Store) Block(shuffle task.ShuffleID, attempt task.ID, reducer int) (Block, error) {
-	s.mu.RLock()
-	o := s.shuffles[shuffle][attempt]
-	s.mu.RUnlock()
-	switch {
-	case o == nil:
-		return Block{}, errors.New("the executor no longer has it")
-	case o.lost != nil:
-		return Block{}, o.lost
-	case o.files != nil:
-		return o.files.block(reducer)
-	case reducer < 0 || reducer >= o.held.reducers():
-		return Block{}, fmt.Errorf("it has no partition %d", reducer)
-	}
-	return Block{held: o.held.block(reducer)}, nil
-}
-
-// Frames returns a reducer's part of outputs, which are all in this store, in their order.
-// Its errors are of type [*task.FetchError].
-func (s *Store) Frames(shuffle task.ShuffleID, outputs []task.MapOutput, reducer int) frame.Stream {
-	return func(yield func(frame.Frame, error) bool) {
-		var at int
-		going := true
-		each := func(f frame.Frame, err error) bool {
-			if err != nil {
-				err = &task.FetchError{Shuffle: shuffle, Map: at, Output: outputs[at], Err: err}
-			}
-			going = yield(f, err) && err == nil
-			return going
-		}
-		for ; going && at < len(outputs); at++ {
-			if outputs[at].Bytes == 0 {
-				continue
-			}
-			if block, err := s.Block(shuffle, outputs[at].Attempt, reducer); err != nil {
-				each(nil, err)
-			} else {
-				block.Frames(each)
-			}
-		}
-	}
-}
+// NextDir returns the folder for a new file. Calls take the store's folders in turn.
+func (s *Store) NextDir() string { return scratch.Pick(s.dirs, s.lastDir.Add(1)) }
 
 // Remove drops every output of a shuffle.
 func (s *Store) Remove(shuffle task.ShuffleID) {
+	var unused []*segment
 	s.mu.Lock()
-	outputs := s.shuffles[shuffle]
+	if h := s.shuffles[shuffle]; h != nil {
+		for attempt := range h.outputs {
+			unused = append(unused, h.remove(attempt)...)
+		}
+	}
 	delete(s.shuffles, shuffle)
 	s.mu.Unlock()
-	for _, o := range outputs {
-		o.free()
-	}
+	removeAll(unused)
 }
 
 // RemoveOutput drops the output of one attempt.
 func (s *Store) RemoveOutput(shuffle task.ShuffleID, attempt task.ID) {
+	var unused []*segment
 	s.mu.Lock()
-	o := s.shuffles[shuffle][attempt]
-	if delete(s.shuffles[shuffle], attempt); len(s.shuffles[shuffle]) == 0 {
-		delete(s.shuffles, shuffle)
+	if h := s.shuffles[shuffle]; h != nil {
+		unused = h.remove(attempt)
+		if len(h.outputs) == 0 {
+			delete(s.shuffles, shuffle)
+		}
 	}
 	s.mu.Unlock()
-	if o != nil {
-		o.free()
+	removeAll(unused)
+}
+
+func removeAll(segments []*segment) {
+	for _, s := range segments {
+		s.remove()
 	}
 }
 
-func (o *output) free() {
-	if o.lease != nil {
+// remove drops an output, if there is one, and returns the segments that nothing uses any more.
+func (h *holding) remove(attempt task.ID) (unused []*segment) {
+	o := h.outputs[attempt]
+	if o == nil {
+		return nil
+	}
+	delete(h.outputs, attempt)
+	h.leaveMemory(o)
+	for _, s := range o.segments {
+		s.users--
+		if s.users == 0 {
+			unused = append(unused, s)
+		}
+	}
+	return unused
+}
+
+func (h *holding) leaveMemory(o *output) {
+	h.version++
+	if o.place != nil {
+		h.inMemory.Remove(o.place)
 		o.lease.Cancel()
-	}
-	if o.files != nil {
-		o.files.remove()
+		o.frames.Store(nil)
+		o.place, o.lease = nil, nil
 	}
 }
 
-func (s *Store) add(key outputKey, o *output) {
+// holdingFor is called with the lock held.
+func (s *Store) holdingFor(shuffle task.ShuffleID) *holding {
+	if s.shuffles[shuffle] == nil {
+		s.shuffles[shuffle] = &holding{outputs: map[task.ID]*output{}}
+	}
+	return s.shuffles[shuffle]
+}
+
+// addOnDisk adds the outputs that are the members of each of some segments.
+func (s *Store) addOnDisk(shuffle task.ShuffleID, segments ...*segment) {
+	var replaced []*segment
+	s.mu.Lock()
+	h, members := s.holdingFor(shuffle), segments[0].members
+	for _, m := range members {
+		replaced = append(replaced, h.remove(m.attempt)...)
+		h.outputs[m.attempt] = &output{member: m, segments: segments}
+	}
+	for _, added := range segments {
+		added.users = len(members)
+	}
+	s.mu.Unlock()
+	removeAll(replaced)
+}
+
+// addInMemory adds an output of size bytes, which takes over what an account holds.
+func (s *Store) addInMemory(shuffle task.ShuffleID, m member, frames []placedFrame, size int64, account *memory.Account, work *Workspace) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.put(key, o)
+	h, o := s.holdingFor(shuffle), &output{member: m, size: size}
+	o.frames.Store(&frames)
+	h.outputs[m.attempt], o.place = o, h.inMemory.PushBack(o)
+	o.lease = account.Keep(size, eviction{s, h, o, work.Budget.Limit() / 4, work.Compression.Output}.run)
 }
 
-func (s *Store) put(key outputKey, o *output) {
-	if s.shuffles[key.shuffle] == nil {
-		s.shuffles[key.shuffle] = map[task.ID]*output{}
+// Adopt copies every output of a directory into the store, from a cursor over all their frames.
+// They keep the ids of their attempts, so only the executor of each [task.MapOutput] changes.
+func (s *Store) Adopt(d *Directory, frames Cursor, codec frame.Codec) error {
+	var members []member
+	memberOf := map[int32]int{}
+	for i, out := range d.outputs {
+		if out.Bytes > 0 {
+			memberOf[int32(i)] = len(members)
+			members = append(members, member{out.Attempt, int32(i)})
+		}
 	}
-	s.shuffles[key.shuffle][key.attempt] = o
-}
-
-func (s *Store) keep(key outputKey, held *heldOutput, size int64, account *memory.Account) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.put(key, &output{held: held, lease: account.Keep(size, func() { s.moveToDisk(key, held) })})
-}
-
-func (s *Store) moveToDisk(key outputKey, held *heldOutput) {
-	moved := new(output)
-	if moved.files, moved.lost = writeFiles(s.dirs, key, held, nil); moved.lost != nil {
-		moved.files = nil
+	if len(members) == 0 {
+		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.shuffles[key.shuffle][key.attempt] == nil {
-		moved.free()
-		return
+	copied, err := writeSegment(s.NextDir(), members, codec, func(w *segmentWriter) error {
+		for at := frames.At(); at != End; at = frames.At() {
+			f, err := frames.Take()
+			if f != nil && err == nil {
+				err = w.add(at, memberOf[at.Map], f)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		s.addOnDisk(d.Shuffle, copied)
 	}
-	s.put(key, moved)
+	return err
 }

@@ -2,8 +2,9 @@ package shuffle
 
 import (
 	"bytes"
-	"io"
+	"encoding/binary"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/hibana-go/hibana/internal/data/frame"
@@ -12,52 +13,80 @@ import (
 )
 
 // Writer makes the output of one map task: for each reducer, its records in the order they were added.
+// It does no work for a reducer that gets none.
 type Writer struct {
+	*bucketTable
 	work      *Workspace
+	member    member
 	account   memory.Account
 	frameSize int
-	buckets   *[]bucket
-	held      int64 // bytes of sealed frames in memory
-	total     task.Volume
+	maxOpen   int // buckets that may have a buffer at a time
 
-	spills *frame.File
-	runs   [][]int64 // for each spill, the offset of each reducer's frames, and the end
+	sealed []placedFrame
+	held   int64 // the memory of sealed
+	serial int32
+	total  task.Volume
+
+	file       *frame.File // nil until the first spill, and once Commit has handed it over
+	spills     []*segment
+	compressor frame.Compressor
 }
 
+// bucketTable passes from one writer to the next, with its buffers.
+type bucketTable struct {
+	// slots has, for each reducer, one more than the index of its bucket, or zero.
+	slots   []int32
+	buckets []bucket
+	// open has the indexes of the buckets that have a buffer.
+	open []int32
+}
+
+// bucket gathers the records of one reducer.
 type bucket struct {
-	open   []byte // the frame being filled; reused, so that it stays in the processor's cache
-	count  int
-	frames []frame.Frame
-	digest uint64
+	buffer  []byte // the frame being filled; reused, so that it stays in the processor's cache
+	count   int32
+	reducer int32
+	bytes   int64
+	digest  uint64
 }
 
-var bucketPool = sync.Pool{New: func() any { return new([]bucket) }}
+const (
+	// frameOverhead is the memory of a frame's placedFrame and frameRef, and outputOverhead that of an output's bookkeeping.
+	frameOverhead, outputOverhead = 48, 384
+	bucketOverhead                = 56
+	minFrameSize                  = 256
+)
 
-// NewWriter returns a writer for a number of reducers. The caller closes it.
-func (w *Workspace) NewWriter(reducers int) *Writer {
-	buckets := bucketPool.Get().(*[]bucket)
-	if cap(*buckets) < reducers {
-		*buckets = make([]bucket, reducers)
+var bucketTables = sync.Pool{New: func() any { return new(bucketTable) }}
+
+// NewWriter returns the writer of a map partition, for a number of reducers. The caller closes it.
+func (w *Workspace) NewWriter(partition, reducers int) *Writer {
+	table := bucketTables.Get().(*bucketTable)
+	if len(table.slots) < reducers {
+		table.slots = make([]int32, reducers)
 	}
-	*buckets = (*buckets)[:reducers]
 	room := min(w.Limits.Buffer/4, 4<<20)
 	return &Writer{
-		work: w, account: w.Budget.Account(0), buckets: buckets,
-		frameSize: int(min(max(room/int64(reducers), 256), frame.TargetSize)),
+		bucketTable: table, work: w, member: member{w.ID, int32(partition)}, account: w.Budget.Account(0),
+		frameSize:  int(min(max(room/int64(reducers), minFrameSize), frame.TargetSize)),
+		maxOpen:    int(max(w.Limits.Buffer/2, 1<<20) / minFrameSize),
+		compressor: frame.Compressor{Codec: w.Compression.Output},
 	}
 }
 
 // Close frees what Commit has not handed over.
 func (w *Writer) Close() {
-	for i := range *w.buckets {
-		b := &(*w.buckets)[i]
-		if cap(b.open) > 4*w.frameSize {
-			b.open = nil
+	for i := range w.buckets {
+		b := &w.buckets[i]
+		w.slots[b.reducer] = 0
+		if cap(b.buffer) > 4*w.frameSize {
+			b.buffer = nil
 		}
-		*b = bucket{open: b.open[:0]}
+		*b = bucket{buffer: b.buffer[:0]}
 	}
-	bucketPool.Put(w.buckets)
-	w.spills.Remove()
+	w.buckets, w.open = w.buckets[:0], w.open[:0]
+	bucketTables.Put(w.bucketTable)
+	w.file.Remove()
 	w.account.Release()
 }
 
@@ -70,105 +99,144 @@ func (w *Writer) AddBatch(b *Batch, p *Partitioner) {
 
 // Add copies a record for a reducer.
 func (w *Writer) Add(reducer int, key string, value []byte) {
-	b := &(*w.buckets)[reducer]
-	if b.count == 0 {
-		b.open = frame.Begin(b.open)
+	slot := w.slots[reducer]
+	if slot == 0 || len(w.buckets[slot-1].buffer) == 0 {
+		slot = w.openBucket(reducer)
 	}
-	b.open = appendRecord(b.open, key, value)
-	if b.count++; len(b.open) >= w.frameSize {
-		b.frames = append(b.frames, bytes.Clone(w.seal(b)))
-		// Where a map task spills changes no frame, so it may depend on what other tasks hold.
-		if fits := w.account.Grow(w.held); w.held > w.work.Limits.Buffer/2 || !fits && w.held > w.work.Limits.Buffer/8 {
-			w.spill()
-		}
+	b := &w.buckets[slot-1]
+	b.count++
+	if size := len(key) + len(value); size >= w.frameSize {
+		// A large record ends its frame in memory of its own, or every bucket would keep a buffer of that size.
+		whole := append(make([]byte, 0, len(b.buffer)+2*binary.MaxVarintLen64+size), b.buffer...)
+		w.addFull(b, appendRecord(whole, key, value))
+	} else if b.buffer = appendRecord(b.buffer, key, value); len(b.buffer) >= w.frameSize {
+		w.addFull(b, bytes.Clone(b.buffer))
 	}
 }
 
-func (w *Writer) seal(b *bucket) frame.Frame {
-	f := frame.Seal(b.open, b.count)
-	w.held += int64(len(f))
+// openBucket gives a reducer a bucket with a buffer, and returns its slot.
+func (w *Writer) openBucket(reducer int) int32 {
+	if len(w.open) == w.maxOpen {
+		w.sealOpen()
+		for _, i := range w.open {
+			w.buckets[i].buffer = nil
+		}
+		w.open = w.open[:0]
+		w.spillIfFull()
+	}
+	if w.slots[reducer] == 0 {
+		w.buckets = slices.Grow(w.buckets, 1)[:len(w.buckets)+1] // with the buffer that an earlier writer left there
+		w.slots[reducer] = int32(len(w.buckets))
+	}
+	slot := w.slots[reducer]
+	b := &w.buckets[slot-1]
+	b.reducer, b.buffer, w.open = int32(reducer), frame.Begin(b.buffer), append(w.open, slot-1)
+	return slot
+}
+
+func (w *Writer) addFull(b *bucket, content []byte) {
+	w.seal(b, content)
+	w.serial++
+	w.spillIfFull()
+}
+
+// seal makes a frame of content, which is a copy of what a bucket has, and empties the bucket.
+func (w *Writer) seal(b *bucket, content []byte) {
+	f := frame.Seal(content, int(b.count))
+	w.sealed = append(w.sealed, placedFrame{Position{b.reducer, w.member.mapPartition, w.serial}, f})
+	w.held += int64(cap(f)) + frameOverhead
 	w.total.Bytes += int64(len(f))
 	w.total.Records += int64(b.count)
-	b.count, b.digest = 0, fold(b.digest, f.Sum())
-	return f
+	b.buffer, b.count = b.buffer[:frame.HeaderSize], 0
+	b.bytes, b.digest = b.bytes+int64(len(f)), fold(b.digest, f.Sum())
+}
+
+// sealOpen seals the frames that are not full, in one allocation.
+func (w *Writer) sealOpen() {
+	size := 0
+	for _, i := range w.open {
+		size += len(w.buckets[i].buffer)
+	}
+	all := make([]byte, 0, size)
+	w.sealed = slices.Grow(w.sealed, len(w.open))
+	for _, i := range w.open {
+		if b := &w.buckets[i]; b.count > 0 {
+			start := len(all)
+			all = append(all, b.buffer...)
+			w.seal(b, slices.Clip(all[start:]))
+		}
+	}
+	w.serial++
 }
 
 func fold(digest, sum uint64) uint64 {
 	return (bits.RotateLeft64(digest, 23) ^ sum) * 0x9e3779b97f4a7c15
 }
 
+// spillIfFull changes no frame, so it may depend on what other tasks hold.
+func (w *Writer) spillIfFull() {
+	buckets := int64(len(w.open)*w.frameSize + len(w.buckets)*bucketOverhead)
+	if fits := w.account.Grow(w.held + buckets); w.held > w.work.Limits.Buffer/2 || !fits && w.held > w.work.Limits.Buffer/8 {
+		w.work.Metrics.SpilledBytes += w.held
+		w.spill()
+	}
+}
+
+// spill writes the sealed frames as a segment. Reducers read it where it lies.
 func (w *Writer) spill() {
-	if w.spills == nil {
-		w.spills = w.work.createFile("spill-*")
+	if w.file == nil {
+		file, err := createSegmentFile(w.work.Dir)
+		w.work.Must(err)
+		w.file = file
 	}
-	offsets := make([]int64, 0, len(*w.buckets)+1)
-	for i := range *w.buckets {
-		b := &(*w.buckets)[i]
-		offsets = append(offsets, w.spills.Size())
-		w.work.Must(w.spills.Append(b.frames...))
-		b.frames = nil
+	w.sortSealed()
+	segment := newSegmentWriter(w.file, []member{w.member}, &w.compressor)
+	for _, f := range w.sealed {
+		w.work.Check()
+		w.work.Must(segment.add(f.Position, 0, f.frame))
 	}
-	w.runs = append(w.runs, append(offsets, w.spills.Size()))
-	w.work.Metrics.SpilledBytes += w.held
-	w.held = 0
+	w.work.Must(segment.finishIndex())
+	w.spills = append(w.spills, segment.segment)
+	clear(w.sealed)
+	w.sealed, w.held = w.sealed[:0], 0
 	w.account.Release()
 }
 
-// Commit publishes the output in a store: in memory if it never spilled and fits, else as a data file and an index.
+func (w *Writer) sortSealed() {
+	slices.SortFunc(w.sealed, func(a, b placedFrame) int { return a.Compare(b.Position) })
+}
+
+// Commit publishes the output in a store: in memory if it never spilled and fits, and otherwise on disk.
+// The store keeps nothing of an output that has no records.
 func (w *Writer) Commit(store *Store, shuffle task.ShuffleID) task.MapOutput {
-	held, digest := w.finish()
+	w.sealOpen()
 	w.work.Metrics.ShuffleWrite = w.total
-	key, size := outputKey{shuffle, w.work.ID}, w.held+held.overhead()
-	if w.spills == nil && w.account.Grow(size) {
-		store.keep(key, held, size, &w.account)
-	} else {
-		files, err := writeFiles(store.dirs, key, held, w.copySpilled())
-		w.work.Must(err)
-		store.add(key, &output{files: files})
+	switch size := w.held + outputOverhead; {
+	case w.total.Records == 0:
+	case w.file == nil && w.account.Grow(size) && store.canEvict():
+		w.sortSealed()
+		store.addInMemory(shuffle, w.member, w.sealed, size, &w.account, w.work)
+	default:
+		if len(w.sealed) > 0 {
+			w.spill()
+		}
+		w.work.Must(w.file.Close())
+		w.file = nil
+		store.addOnDisk(shuffle, w.spills...)
+	}
+	// A sum does not depend on which reducer got a record first.
+	var digest uint64
+	for _, b := range w.buckets {
+		digest += fold(b.digest, uint64(b.reducer))
 	}
 	return task.MapOutput{Executor: store.executor, Attempt: w.work.ID, Digest: digest, Bytes: w.total.Bytes}
 }
 
-// finish seals the open frames, into one allocation.
-func (w *Writer) finish() (held *heldOutput, digest uint64) {
-	buckets, size, frames := *w.buckets, 0, 0
-	for i := range buckets {
-		if frames += len(buckets[i].frames); buckets[i].count > 0 {
-			size, frames = size+len(buckets[i].open), frames+1
-		}
+// Sizes returns how much a writer that has committed wrote for each reducer.
+func (w *Writer) Sizes() task.BlockSizes {
+	sizes := make([]task.BlockSize, len(w.buckets))
+	for i, b := range w.buckets {
+		sizes[i] = task.BlockSize{Reducer: int(b.reducer), Bytes: b.bytes}
 	}
-	tails := make([]byte, 0, size)
-	held = &heldOutput{frames: make([]frame.Frame, 0, frames), starts: make([]int32, len(buckets)+1)}
-	for i := range buckets {
-		b := &buckets[i]
-		held.frames = append(held.frames, b.frames...)
-		if b.count > 0 {
-			start := len(tails)
-			tails = append(tails, w.seal(b)...)
-			held.frames = append(held.frames, tails[start:])
-		}
-		held.starts[i+1] = int32(len(held.frames))
-		digest = fold(digest+1, b.digest)
-	}
-	return held, digest
-}
-
-// copySpilled returns a function that writes what was spilled for a reducer.
-func (w *Writer) copySpilled() func(dst io.Writer, reducer int) error {
-	if w.spills == nil {
-		return nil
-	}
-	buf := make([]byte, 256<<10)
-	return func(dst io.Writer, reducer int) error {
-		for _, offsets := range w.runs {
-			section, err := w.spills.Section(offsets[reducer], offsets[reducer+1])
-			if err == nil {
-				_, err = io.CopyBuffer(dst, section, buf)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return w.work.Context().Err()
-	}
+	return task.SummarizeSizes(sizes)
 }

@@ -106,7 +106,9 @@ func (d *Driver) eventOf(decision scheduler.Decision, ended *attempt) event.Even
 	case scheduler.StageSkipped:
 		return &event.StageSkipped{Job: e.Job, Stage: describeStage(e.Stage)}
 	case scheduler.StageStarted:
-		return &event.StageSubmitted{Job: e.Job, Stage: describeStage(e.Stage), Attempt: e.Attempt, Tasks: e.Tasks}
+		return &event.StageSubmitted{Job: e.Job, Stage: describeStage(e.Stage), Attempt: e.Attempt, Tasks: e.Tasks, Sizes: e.Sizes}
+	case scheduler.Chose:
+		return &event.StageChoice{Stage: e.Stage.ID, Attempt: e.Attempt, Choice: e.Choice}
 	case scheduler.StageEnded:
 		return &event.StageEnd{
 			Stage: e.Stage.ID, Attempt: e.Attempt, Outcome: outcomeOf(e.Err, false), Failure: FailureOf(e.Err), Accumulators: d.sums.take(e.Stage.ID),

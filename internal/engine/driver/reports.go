@@ -70,7 +70,7 @@ func (d *Driver) taskEnded(now time.Time, r *executor.Result, fault scheduler.Fa
 	for _, s := range r.Suspicions {
 		d.weigh(s)
 	}
-	left := scheduler.Success{Output: r.Output}
+	left := scheduler.Success{Output: r.Output, Sizes: r.Sizes}
 	for _, b := range r.Blocks {
 		if d.keepBlock(a.executor, b) {
 			left.Blocks = append(left.Blocks, b.ID)

@@ -21,6 +21,7 @@ type attempt struct {
 
 	// What the attempt leaves behind, if it succeeds.
 	output     task.MapOutput
+	sizes      task.BlockSizes
 	updates    []shared.Update
 	blocks     []*block.Writer
 	suspicions []Suspicions

@@ -36,8 +36,9 @@ type Config struct {
 
 // Remote is how tasks reach what may lie outside their executor.
 type Remote interface {
-	// Shuffle returns a reducer's frames in the order of outputs. Its errors are of type [*task.FetchError].
-	Shuffle(ctx context.Context, id task.ShuffleID, outputs []task.MapOutput, reducer int) frame.Stream
+	// Shuffle returns the frames in a range of a shuffle, with the errors of [shuffle.Directory.Blame].
+	// It may fetch as far as ahead for later tasks.
+	Shuffle(ctx context.Context, d *shuffle.Directory, r shuffle.Range, ahead shuffle.Position) frame.Stream
 	// Block returns a cached block that another executor holds.
 	Block(ctx context.Context, id task.BlockID) (frame.Stream, bool)
 	// File returns the local path of a file that was added to the application.
@@ -112,7 +113,7 @@ func (e *Executor) run(a *attempt) {
 		a.workspace.Budget.Begin()
 		running.Defer(a.workspace.Budget.End)
 		value := a.drain()
-		result = Result{Value: value, Output: a.output, Updates: a.updates, Blocks: e.publish(a), Suspicions: a.suspicions, Choices: a.choices}
+		result = Result{Value: value, Output: a.output, Sizes: a.sizes, Updates: a.updates, Blocks: e.publish(a), Suspicions: a.suspicions, Choices: a.choices}
 	}, func(err error) {
 		e.mu.Lock()
 		delete(e.running, running.ID)

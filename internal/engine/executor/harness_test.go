@@ -9,6 +9,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/memory"
+	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/plan"
 	"github.com/hibana-go/hibana/internal/task"
 )
@@ -44,12 +45,15 @@ func (f *fixture) Block(context.Context, task.BlockID) (frame.Stream, bool) {
 	return f.elsewhere, f.elsewhere != nil
 }
 
-func (f *fixture) MapOutputs(task.ShuffleID) ([]task.MapOutput, bool) {
-	return f.outputs, f.outputs != nil
+func (f *fixture) Directory(id task.ShuffleID) *shuffle.Directory {
+	if f.outputs == nil {
+		return nil
+	}
+	return shuffle.NewDirectory(id, f.outputs)
 }
 
-func (f *fixture) Shuffle(_ context.Context, id task.ShuffleID, outputs []task.MapOutput, reducer int) frame.Stream {
-	return f.executor.Shuffles.Frames(id, outputs, reducer)
+func (f *fixture) Shuffle(_ context.Context, d *shuffle.Directory, r shuffle.Range, _ shuffle.Position) frame.Stream {
+	return f.executor.Shuffles.Frames(d, r)
 }
 
 func (f *fixture) launch(stage plan.Stage) task.ID {

@@ -3,7 +3,7 @@ package executor
 import (
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/memory"
-	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -15,28 +15,11 @@ func (c *Call) IsWhole(input int) bool { return c.node.Inputs[input].Whole }
 
 // FromWhole returns what build makes of all the partitions of a shuffled input, which hold some bytes in all.
 func FromWhole[T any](c *Call, input int, use string, build func(frames frame.Stream, bytes int64) (T, int64)) (_ T, done func()) {
-	s := c.node.Inputs[input].Shuffle
-	outputs := c.mapOutputs(s.ID)
-	key, bytes := memory.MemoKey{Origin: memory.Origin{Shuffle: s.ID}, Use: use}, int64(0)
-	for _, out := range outputs {
-		key.Version = (key.Version ^ key.Version>>32 ^ out.Digest) * 0x9e3779b97f4a7c15
-		bytes += out.Bytes
-	}
+	d := c.directory(c.node.Inputs[input].Shuffle.ID)
+	key := memory.MemoKey{Origin: memory.Origin{Shuffle: d.Shuffle}, Version: d.Digest, Use: use}
 	return memoized(c, key, func() (T, int64) {
-		return build(c.Metered(c.fetchWhole(s, outputs), &c.Metrics.ShuffleRead), bytes)
+		return build(c.Metered(c.fetchRange(d, shuffle.Range{To: shuffle.End}), &c.Metrics.ShuffleRead), d.Bytes)
 	})
-}
-
-func (c *Call) fetchWhole(s *plan.Shuffle, outputs []task.MapOutput) frame.Stream {
-	return func(yield func(frame.Frame, error) bool) {
-		for reducer := range s.Partitioner.N {
-			for f, err := range c.attempt.executor.cfg.Remote.Shuffle(c.Context(), s.ID, outputs, reducer) {
-				if !yield(f, err) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // FromCached returns what build makes of a narrow input that this executor has cached. It returns the zero value

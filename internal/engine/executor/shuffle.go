@@ -13,16 +13,22 @@ func (c *Call) IsShuffled(input int) bool { return c.node.Inputs[input].Shuffle 
 
 // Fetch returns this partition's frames of a shuffled input, in the order of the map partitions.
 func (c *Call) Fetch(input int) frame.Stream {
-	id := c.node.Inputs[input].Shuffle.ID
-	return c.Metered(c.attempt.executor.cfg.Remote.Shuffle(c.Context(), id, c.mapOutputs(id), c.Partition), &c.Metrics.ShuffleRead)
+	ahead := shuffle.StartOf(c.Partition+1+c.attempt.task.Ahead, 0)
+	frames := c.attempt.executor.cfg.Remote.Shuffle(c.Context(), c.directory(c.node.Inputs[input].Shuffle.ID), shuffle.InputOf(c.Partition), ahead)
+	return c.Metered(frames, &c.Metrics.ShuffleRead)
 }
 
-func (c *Call) mapOutputs(id task.ShuffleID) []task.MapOutput {
-	outputs, ok := c.attempt.task.Inputs.MapOutputs(id)
-	if !ok {
+// fetchRange returns some frames of a shuffle. It fetches nothing for later tasks, and does not count what is read.
+func (c *Call) fetchRange(d *shuffle.Directory, r shuffle.Range) frame.Stream {
+	return c.attempt.executor.cfg.Remote.Shuffle(c.Context(), d, r, r.To)
+}
+
+func (c *Call) directory(id task.ShuffleID) *shuffle.Directory {
+	d := c.attempt.task.Inputs.Directory(id)
+	if d == nil {
 		c.Fail(&task.FetchError{Shuffle: id, Err: errors.New("the shuffle has no output")})
 	}
-	return outputs
+	return d
 }
 
 // Metered adds to a volume the frames that are read, and unwinds a killed attempt between them.
@@ -46,8 +52,9 @@ func (c *Call) Partitioner() *shuffle.Partitioner { return c.attempt.task.Stage.
 // WriteShuffle makes what fill adds the output of a map task.
 func (c *Call) WriteShuffle(fill func(*shuffle.Writer)) {
 	a := c.attempt
-	w := a.workspace.NewWriter(c.Partitioner().N)
+	w := a.workspace.NewWriter(a.task.Partition, c.Partitioner().N)
 	defer w.Close()
 	fill(w)
 	a.output = w.Commit(a.executor.Shuffles, a.task.Stage.Shuffle)
+	a.sizes = w.Sizes()
 }

@@ -3,6 +3,7 @@ package executor
 import (
 	"github.com/hibana-go/hibana/internal/data/block"
 	"github.com/hibana-go/hibana/internal/data/shared"
+	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/plan"
 	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/task"
@@ -14,15 +15,17 @@ type Task struct {
 	Stage *plan.Stage
 	// Attempt counts the earlier attempts at the partition.
 	Partition, Attempt int
-	Inputs             Inputs
+	// Ahead is how many of the partitions that follow are likely to run next on this executor.
+	Ahead  int
+	Inputs Inputs
 }
 
 // Inputs tells a task where its input is.
 type Inputs interface {
 	// Split returns what a source is to read for a partition.
 	Split(plan.Partition) any
-	// MapOutputs returns where each map task's part of a shuffle is. It reports false if the shuffle has no output.
-	MapOutputs(task.ShuffleID) ([]task.MapOutput, bool)
+	// Directory returns where each map task's part of a shuffle is, or nil if the shuffle has no output.
+	Directory(task.ShuffleID) *shuffle.Directory
 }
 
 // Result is how a task ended. If Err is set, only Task, Metrics and Warnings are too.
@@ -31,9 +34,10 @@ type Result struct {
 	Err      error
 	Metrics  task.Metrics
 	Warnings []Warning
-	// Value is a result task's, and Output a map task's.
+	// Value is a result task's, and Output and Sizes a map task's.
 	Value      []byte
 	Output     task.MapOutput
+	Sizes      task.BlockSizes
 	Updates    []shared.Update
 	Blocks     []block.Status
 	Suspicions []Suspicions

@@ -57,11 +57,7 @@ func (s Stage) Detach() *Stage {
 }
 
 func (in Input) detachShuffle() Input {
-	detached := Input{Shuffle: &Shuffle{ID: in.Shuffle.ID}, Whole: in.Whole}
-	if in.Whole {
-		detached.Shuffle.Partitioner = &shuffle.Partitioner{N: in.Shuffle.Partitioner.N}
-	}
-	return detached
+	return Input{Shuffle: &Shuffle{ID: in.Shuffle.ID}, Whole: in.Whole}
 }
 
 // FindShuffle returns the input through which a task of the stage could read a shuffle if nothing were cached.

@@ -15,6 +15,7 @@ type attempt struct {
 	stage    *stage
 	executor *executor
 	pool     *pool
+	run      *run // may be nil
 	started  time.Time
 	epoch    int   // the executor's, at the start
 	killed   error // once set, the attempt holds a core but is no longer part of its stage
@@ -24,6 +25,7 @@ type attempt struct {
 type Success struct {
 	// Output is a map task's. The scheduler fills in its Executor and Attempt.
 	Output task.MapOutput
+	Sizes  task.BlockSizes
 	// Blocks are the cached blocks that the task stored.
 	Blocks []task.BlockID
 }
@@ -66,6 +68,7 @@ func (s *Scheduler) TaskSucceeded(now time.Time, id task.ID, left Success) bool 
 	}
 	if st.output != nil {
 		s.addOutput(st.output, a.Partition, a.executor, left.Output)
+		st.output.sizes.set(a.Partition, st.Tasks, left.Sizes)
 	} else {
 		s.decide(Deliver{Job: st.Job, Index: a.Index, Partition: a.Partition, Task: a.ID})
 	}
@@ -89,6 +92,7 @@ func (s *Scheduler) fail(a *attempt, f Fault) {
 		s.decide(TaskEnded{Task: a.Task, Err: a.killed, Killed: true})
 		return
 	}
+	f.blameless = f.blameless || f.diskFull && s.makeRoomFor(a)
 	s.decide(TaskEnded{Task: a.Task, Err: f.err, Killed: f.blameless})
 	st := a.stage
 	s.enqueue(st, a.Index)
@@ -154,6 +158,7 @@ func (s *Scheduler) vacate(a *attempt) {
 	remove(&e.running, a)
 	if a.killed == nil {
 		a.detach()
+		a.stage.queue.runs.pause(a.run, e)
 	}
 }
 

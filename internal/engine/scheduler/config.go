@@ -13,6 +13,7 @@ type Config struct {
 	MaxTaskFailures     int
 	MaxStageAttempts    int
 	MaxIdleShuffleBytes int64
+	ForceChoices        bool
 	Fair                bool
 	ProcessWait         time.Duration
 	NodeWait            time.Duration
@@ -50,6 +51,7 @@ func NewConfig(v conf.Values) Config {
 		MaxTaskFailures:     cmp.Or(conf.TaskMaxFailures.Get(v), 4),
 		MaxStageAttempts:    conf.StageMaxAttempts.Get(v),
 		MaxIdleShuffleBytes: conf.IdleShuffleLimit.Get(v),
+		ForceChoices:        conf.ForceChoices.Get(v),
 		Fair:                conf.SchedulerMode.Get(v) == "FAIR",
 		ProcessWait:         wait(conf.LocalityWaitProcess),
 		NodeWait:            wait(conf.LocalityWaitNode),

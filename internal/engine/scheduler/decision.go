@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -35,6 +36,8 @@ type Task struct {
 	Executor         task.ExecutorID
 	Locality         Locality
 	Speculative      bool
+	// Ahead is how many of the partitions that follow are in the task's run.
+	Ahead int
 }
 
 // Launch starts a task. It takes up a core until its end, or its executor's, is reported.
@@ -91,7 +94,16 @@ type StageStarted struct {
 	// Tasks counts the partitions still to do.
 	Tasks int
 	// Job is the oldest job that needs the stage.
-	Job task.JobID
+	Job   task.JobID
+	Sizes event.PartitionSizes
+}
+
+// Chose tells people how an attempt at a stage is being run, and why.
+type Chose struct {
+	decision
+	Stage   *Stage
+	Attempt int
+	Choice  event.Choice
 }
 
 // StageEnded closes an attempt at a stage. After an error, another attempt may follow.

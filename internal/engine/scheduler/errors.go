@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hibana-go/hibana/internal/sys/scratch"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -30,13 +31,15 @@ type Fault struct {
 	err                  error
 	fetch                *task.FetchError
 	permanent, blameless bool
+	diskFull             bool
 }
 
 // Diagnose looks into a task's error. A [*task.FetchError] is blamed on the map output, a [task.Permanent] error
-// is not retried, and [ErrKilled] is not counted. This calls the methods of users' errors, which a [Scheduler] never does.
+// is not retried, [ErrKilled] is not counted, and [scratch.ErrFull] has idle shuffles dropped.
+// This calls the methods of users' errors, which a [Scheduler] never does.
 func Diagnose(err error) Fault {
 	fetch, _ := errors.AsType[*task.FetchError](err)
-	return Fault{err, fetch, task.IsPermanent(err), errors.Is(err, ErrKilled)}
+	return Fault{err, fetch, task.IsPermanent(err), errors.Is(err, ErrKilled), errors.Is(err, scratch.ErrFull)}
 }
 
 // unschedulableError is [ErrUnschedulable] with the last failure that led to it.

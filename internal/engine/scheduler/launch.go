@@ -92,8 +92,8 @@ func (s *Scheduler) launchOne(st *stage) bool {
 	for range s.free {
 		s.turn %= len(s.free)
 		e := s.free[s.turn]
-		if index, ok := s.match(st, e); ok {
-			s.launch(st, index, e, st.bid.choice == speculativeCopy)
+		if index, r, ok := s.match(st, e); ok {
+			s.launch(st, index, r, e)
 			st.bid.launched = true
 			if len(e.running) == e.cores {
 				s.free = slices.Delete(s.free, s.turn, s.turn+1)
@@ -139,9 +139,10 @@ func (s *Scheduler) hasWaited(st *stage, wait time.Duration) bool {
 	return s.reached(st.queue.refusingSince.Add(wait))
 }
 
-func (s *Scheduler) match(st *stage, e *executor) (index int, ok bool) {
+// match takes a task that the stage's present choice lets e have. It also returns the task's run, if it has one.
+func (s *Scheduler) match(st *stage, e *executor) (index int, r *run, ok bool) {
 	if s.excludesStage(st, e) {
-		return 0, false
+		return 0, nil, false
 	}
 	q := &st.queue
 	var l *line
@@ -153,26 +154,34 @@ func (s *Scheduler) match(st *stage, e *executor) (index int, ok bool) {
 	case onCachingHost:
 		l = q.cachedOn[e.host]
 	case unplacedAnywhere:
+		if index, r = s.dequeueInRun(st, e); r != nil {
+			return index, r, true
+		}
 		l = &q.unplaced
 	case storedAnywhere:
 		l = &q.stored
 	case cachedAnywhere:
 		l = &q.cached
 	case speculativeCopy:
-		return s.takeStraggler(st, e)
+		index, ok = s.takeStraggler(st, e)
+		return index, nil, ok
 	}
-	return s.dequeue(st, l, e)
+	index, ok = s.dequeue(st, l, e)
+	return index, nil, ok
 }
 
-func (s *Scheduler) launch(st *stage, index int, e *executor, speculative bool) {
+func (s *Scheduler) launch(st *stage, index int, r *run, e *executor) {
 	s.lastTask++
 	a := &attempt{
 		Task: Task{
 			ID: s.lastTask, Stage: st.Stage, StageAttempt: st.attempts - 1, Attempt: st.launches[index],
 			Index: index, Partition: st.partition(index),
-			Executor: e.id, Locality: s.preferenceFor(st, index).on(e), Speculative: speculative,
+			Executor: e.id, Locality: s.preferenceFor(st, index).on(e), Speculative: st.bid.choice == speculativeCopy,
 		},
-		stage: st, executor: e, pool: st.jobs[0].pool, started: s.now, epoch: e.epoch,
+		stage: st, executor: e, pool: st.jobs[0].pool, started: s.now, epoch: e.epoch, run: r,
+	}
+	if r != nil {
+		a.Ahead = r.end - r.next
 	}
 	st.launches[index]++
 	st.tasks[index].running = append(st.tasks[index].running, a)

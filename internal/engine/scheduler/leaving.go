@@ -41,6 +41,8 @@ type Holdings struct {
 type ShuffleHolding struct {
 	Shuffle task.ShuffleID
 	Outputs []task.MapOutput
+	// MapPartitions has that of each output's attempt.
+	MapPartitions map[task.ID]int
 }
 
 // Holdings returns nothing for an executor that is unknown.
@@ -52,10 +54,10 @@ func (s *Scheduler) Holdings(id task.ExecutorID) (h Holdings) {
 	h.Tasks = len(e.running)
 	var idle []ShuffleHolding
 	for _, id := range slices.Sorted(maps.Keys(e.outputs)) {
-		sh, held := s.shuffles[id], ShuffleHolding{Shuffle: id}
-		for _, out := range sh.outputs {
+		sh, held := s.shuffles[id], ShuffleHolding{Shuffle: id, MapPartitions: map[task.ID]int{}}
+		for i, out := range sh.outputs {
 			if out.Attempt != 0 && out.Executor == e.id {
-				held.Outputs = append(held.Outputs, out)
+				held.Outputs, held.MapPartitions[out.Attempt] = append(held.Outputs, out), i
 			}
 		}
 		if sh.readers.len > 0 {

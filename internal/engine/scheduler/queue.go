@@ -15,6 +15,7 @@ type queue struct {
 	cachedOn      map[string]*line
 	storedOn      map[string]*line
 	unplaced      line // tasks that prefer no live executor
+	runs          runs // of the unplaced tasks
 	stored        line
 	cached        line
 	refusingSince time.Time // when the stage began to turn down cores for being far from its data
@@ -75,7 +76,7 @@ func (s *Scheduler) refreshQueue(st *stage) {
 	if !st.isRunning || !st.queue.stale {
 		return
 	}
-	st.queue = queue{refusingSince: st.queue.refusingSince, far: st.queue.far}
+	st.queue = queue{refusingSince: st.queue.refusingSince, far: st.queue.far, runs: st.queue.runs}
 	for i := range st.tasks {
 		st.tasks[i].queued = false
 		s.enqueue(st, i)

@@ -15,6 +15,7 @@ import (
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/data/block"
 	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/sys/scratch"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -153,21 +154,28 @@ func (p *script) do(words []string) {
 		p.s.ActionEnded(task.ActionID(p.number(args[0])))
 	case "cancel": // JOB
 		p.s.Cancel(task.JobID(p.number(args[0])), nil)
-	case "ok": // TASK... [digest=N] [stores=DATASET]; every map output is 100 bytes
+	case "ok": // TASK... [digest=N] [stores=DATASET] [sizes=N,N]; every map output is 100 bytes, whatever its blocks' sizes
 		for _, arg := range args {
 			t := p.task(arg)
 			left := Success{Output: task.MapOutput{Digest: uint64(p.number(opts["digest"])), Bytes: 100}}
+			var blocks []task.BlockSize
+			for reducer, size := range commaList(opts["sizes"]) {
+				blocks = append(blocks, task.BlockSize{Reducer: reducer, Bytes: int64(p.number(size))})
+			}
+			left.Sizes = task.SummarizeSizes(blocks)
 			for _, name := range commaList(opts["stores"]) {
 				left.Blocks = append(left.Blocks, task.BlockID{RDD: p.datasets[name].ID, Partition: t.Partition})
 			}
 			p.s.TaskSucceeded(p.now, t.ID, left)
 		}
-	case "fail": // TASK [permanent=yes] [killed=yes]
+	case "fail": // TASK [permanent=yes] [killed=yes] [full=yes]
 		err := errors.New("boom")
 		if opts["permanent"] != "" {
 			err = task.Permanent(err)
 		} else if opts["killed"] != "" {
 			err = ErrKilled
+		} else if opts["full"] != "" {
+			err = scratch.ErrFull
 		}
 		p.s.TaskFailed(p.now, p.task(args[0]).ID, Diagnose(err))
 	case "fetch-fail": // TASK DATASET MAP
@@ -259,7 +267,12 @@ func (p *script) describe(d Decision) {
 		if d.Speculative {
 			line += ", speculative"
 		}
+		if d.Ahead > 0 {
+			line += fmt.Sprintf(", %d more in its run", d.Ahead)
+		}
 		p.print("%s", line)
+	case Chose:
+		p.print("%s %s", d.Choice.What, d.Choice.Why)
 	case Kill:
 		p.print("kill t%d: %v", d.ID, d.Reason)
 	case TaskEnded:

@@ -22,6 +22,7 @@ import (
 	"container/list"
 	"time"
 
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -63,6 +64,8 @@ type Scheduler struct {
 	oldest    int          // no active job has a lower order
 	lastStage task.StageID
 	lastTask  task.ID
+	// roomMadeAfter is the last task that was launched before idle shuffles were dropped for a full disk.
+	roomMadeAfter task.ID
 }
 
 // New returns a scheduler with no jobs and no executors.
@@ -107,6 +110,11 @@ func (s *Scheduler) Decide(now time.Time) []Decision {
 func (s *Scheduler) NextTick() (time.Time, bool) { return s.due, !s.due.IsZero() }
 
 func (s *Scheduler) decide(d Decision) { s.decisions = append(s.decisions, d) }
+
+// chose records a choice for the present attempt at a stage.
+func (s *Scheduler) chose(st *stage, choice event.Choice) {
+	s.decide(Chose{Stage: st.Stage, Attempt: st.attempts - 1, Choice: choice})
+}
 
 // reached reports whether t has come, and asks for a tick at t if it has not.
 func (s *Scheduler) reached(t time.Time) bool {

@@ -20,6 +20,7 @@ type shuffle struct {
 	launches []int
 	missing  int
 	bytes    int64
+	sizes    shuffleSizes
 	stored   bool // whether executors may hold any of it, trusted or not
 
 	published []task.MapOutput // outputs when they were last complete
@@ -152,7 +153,7 @@ func (s *Scheduler) removeOutputs(sh *shuffle) {
 		return
 	}
 	s.forgetOutputs(sh, func(task.MapOutput) bool { return true })
-	sh.stored, sh.published = false, nil
+	sh.stored, sh.published, sh.sizes = false, nil, shuffleSizes{}
 	if sh.writer == nil {
 		sh.outputs, sh.launches = nil, nil
 	}
@@ -199,7 +200,12 @@ func (s *Scheduler) unshelve(sh *shuffle) {
 
 func (s *Scheduler) removeShuffles() {
 	s.removeReleased()
-	for s.idleBytes > s.cfg.MaxIdleShuffleBytes {
+	s.trimIdle(s.cfg.MaxIdleShuffleBytes)
+}
+
+// trimIdle removes the oldest idle shuffles until the rest are within a limit.
+func (s *Scheduler) trimIdle(limit int64) {
+	for s.idleBytes > limit {
 		oldest := s.idle.Front().Value.(*shuffle)
 		s.unshelve(oldest)
 		s.removeOutputs(oldest)

@@ -34,7 +34,8 @@ type work struct {
 	located   bool         // whether any task could prefer some place
 
 	tasks         []taskState
-	launches      []int // attempts so far at each task
+	sizes         []int64 // of each task's shuffle input; nil if they are not known
+	launches      []int   // attempts so far at each task
 	remaining     int
 	firstUndone   int // in a throttled stage, all tasks before it are done
 	fetchFailures int
@@ -142,10 +143,11 @@ func (s *Scheduler) startStages() {
 		}
 		st.isRunning = true
 		st.attempts++
-		st.queue = queue{}
+		st.queue, st.sizes = queue{}, s.measureInput(st)
 		s.requeue(st)
 		s.running.add(st)
-		s.decide(StageStarted{Stage: st.Stage, Attempt: st.attempts - 1, Tasks: st.remaining, Job: st.jobs[0].id})
+		s.decide(StageStarted{Stage: st.Stage, Attempt: st.attempts - 1, Tasks: st.remaining, Job: st.jobs[0].id, Sizes: st.describeSizes()})
+		s.planRuns(st)
 	}
 }
 

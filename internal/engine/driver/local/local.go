@@ -3,11 +3,13 @@ package local
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/data/block"
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/memory"
+	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/driver"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/plan"
@@ -23,12 +25,21 @@ type Backend struct {
 	driver   *driver.Driver
 	executor *executor.Executor
 	file     func(name string) (path string, err error)
+
+	mu          sync.Mutex
+	directories map[task.ShuffleID]directory
+}
+
+// directory is that of one version of a shuffle's output.
+type directory struct {
+	*shuffle.Directory
+	version int
 }
 
 // Start attaches an executor with some cores to d. It fills in the parts of cfg that join the two.
 // file finds the files that were added to the application.
 func Start(d *driver.Driver, cfg executor.Config, cores int, file func(name string) (path string, err error)) *Backend {
-	b := &Backend{driver: d, file: file}
+	b := &Backend{driver: d, file: file, directories: map[task.ShuffleID]directory{}}
 	cfg.ID, cfg.Remote = executorID, b
 	cfg.Done = func(r executor.Result) { d.TasksEnded(r) }
 	cfg.Evicted = func(status block.Status) { d.BlockMoved(executorID, status) }
@@ -64,7 +75,12 @@ func (s stage) Launch(t scheduler.Task) error {
 func (b *Backend) Kill(_ task.ExecutorID, id task.ID) { b.executor.Kill(id) }
 
 // RemoveShuffle implements [driver.Backend].
-func (b *Backend) RemoveShuffle(id task.ShuffleID) { b.executor.RemoveShuffle(id) }
+func (b *Backend) RemoveShuffle(id task.ShuffleID) {
+	b.mu.Lock()
+	delete(b.directories, id)
+	b.mu.Unlock()
+	b.executor.RemoveShuffle(id)
+}
 
 // RemoveOutput implements [driver.Backend].
 func (b *Backend) RemoveOutput(id task.ShuffleID, output task.MapOutput) {
@@ -86,15 +102,23 @@ func (*Backend) AwaitReplicas(context.Context, *plan.Node) {}
 // Split implements [executor.Inputs].
 func (*Backend) Split(p plan.Partition) any { return p.Node.Splits[p.Index] }
 
-// MapOutputs implements [executor.Inputs].
-func (b *Backend) MapOutputs(id task.ShuffleID) ([]task.MapOutput, bool) {
+// Directory implements [executor.Inputs].
+func (b *Backend) Directory(id task.ShuffleID) *shuffle.Directory {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	outputs, version := b.driver.MapOutputs(id)
-	return outputs, version > 0
+	if version == 0 {
+		return nil
+	}
+	if b.directories[id].version != version {
+		b.directories[id] = directory{shuffle.NewDirectory(id, outputs), version}
+	}
+	return b.directories[id].Directory
 }
 
 // Shuffle implements [executor.Remote].
-func (b *Backend) Shuffle(_ context.Context, id task.ShuffleID, outputs []task.MapOutput, reducer int) frame.Stream {
-	return b.executor.Shuffles.Frames(id, outputs, reducer)
+func (b *Backend) Shuffle(_ context.Context, d *shuffle.Directory, r shuffle.Range, _ shuffle.Position) frame.Stream {
+	return b.executor.Shuffles.Frames(d, r)
 }
 
 // Block implements [executor.Remote].

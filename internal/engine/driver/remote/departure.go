@@ -173,14 +173,14 @@ func (d *departure) moveOutputs(shuffles []scheduler.ShuffleHolding, peers []*pe
 		}
 		// A few outputs are still spread over the peers, which will have to serve them.
 		for share := min(len(waiting)/max(len(peers), 1)+1, transferOutputs); len(waiting) > 0 && len(peers) > 0 && len(d.transfers) < transfers; {
-			waiting = waiting[d.startTransfer(sh.Shuffle, waiting[:min(share, len(waiting))], peers):]
+			waiting = waiting[d.startTransfer(sh, waiting[:min(share, len(waiting))], peers):]
 		}
 	}
 	return pending
 }
 
 // startTransfer orders a copy of the first outputs, and returns how many those are.
-func (d *departure) startTransfer(id task.ShuffleID, outputs []task.MapOutput, peers []*peer) int {
+func (d *departure) startTransfer(sh scheduler.ShuffleHolding, outputs []task.MapOutput, peers []*peer) int {
 	// The leaver's host is likely to be going away as a whole, so another is better, unless a copy has failed there.
 	risk := func(p *peer) int {
 		if p.Host == d.leaver.Host && d.outputFailures[outputs[0].Attempt] == 0 {
@@ -189,9 +189,10 @@ func (d *departure) startTransfer(id task.ShuffleID, outputs []task.MapOutput, p
 		return 0
 	}
 	to := slices.MinFunc(peers, func(a, b *peer) int { return cmp.Or(risk(a)-risk(b), cmp.Compare(d.given[a.ID], d.given[b.ID])) })
-	order, size := control.Adopt{From: d.leaver.ID, Shuffle: id}, int64(0)
+	order, size := control.Adopt{From: d.leaver.ID, Shuffle: sh.Shuffle, Outputs: map[int]task.MapOutput{}}, int64(0)
 	for _, out := range outputs {
 		order.Attempts, size = append(order.Attempts, out.Attempt), size+out.Bytes+1
+		order.Outputs[sh.MapPartitions[out.Attempt]] = out
 		if size >= transferBytes {
 			break
 		}

@@ -12,13 +12,15 @@ type Adopt struct {
 	From     task.ExecutorID
 	Shuffle  task.ShuffleID
 	Attempts []task.ID
+	// Outputs has those of the attempts, by map partition.
+	Outputs map[int]task.MapOutput
 }
 
 // Adopted reports which of an order's attempts were copied.
 type Adopted struct {
 	Order  Adopt
 	Copied []task.ID
-	// Failure says why the last of the others was not.
+	// Failure says why the others were not.
 	Failure string
 }
 

@@ -40,6 +40,8 @@ type Launch struct {
 	Stage              task.StageID
 	ID                 task.ID
 	Partition, Attempt int
+	// Ahead is that of an [executor.Task].
+	Ahead int
 	// Splits, if the task can reach any, is a slice of [Split] from closure.Marshal.
 	Splits []byte
 	// Shuffles are those that the task can reach.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hibana-go/hibana/internal/data/exchange"
 	"github.com/hibana-go/hibana/internal/data/frame"
+	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor/control"
 	"github.com/hibana-go/hibana/internal/task"
 )
@@ -13,33 +14,19 @@ import (
 // This file takes over the data of a peer that is leaving, and lets running tasks follow data that has moved.
 
 func (s *service) adopt(o control.Adopt) {
-	answer := control.Adopted{Order: o}
-	for _, attempt := range o.Attempts {
-		if err := s.peers.Adopt(s.ctx, o.From, o.Shuffle, attempt); err != nil {
-			answer.Failure = err.Error()
-		} else {
-			answer.Copied = append(answer.Copied, attempt)
-		}
+	answer := control.Adopted{Order: o, Copied: o.Attempts}
+	if err := s.peers.Copy(s.ctx, o.Shuffle, o.Outputs); err != nil {
+		answer.Copied, answer.Failure = nil, err.Error()
 	}
 	s.link.Send(answer)
 }
 
-// followOutputs returns what fetch gives for outputs. If that fails because some have moved since the task
+// followOutputs returns what fetch gives for a directory. If that fails because some outputs have moved since the task
 // started, it goes on from their new holders.
-func (s *service) followOutputs(ctx context.Context, id task.ShuffleID, outputs []task.MapOutput, fetch func([]task.MapOutput) frame.Stream) frame.Stream {
-	return exchange.Resumed(outputs, fetch, func(tried []task.MapOutput) ([]task.MapOutput, bool) {
-		current, _ := control.Outputs.Ask(ctx, s.driver, id) // without an answer, the failure stands
-		holders := map[task.ID]task.ExecutorID{}
-		for _, out := range current {
-			holders[out.Attempt] = out.Executor
-		}
-		next, moved := slices.Clone(tried), false
-		for i, out := range tried {
-			if holder, known := holders[out.Attempt]; known && holder != out.Executor {
-				next[i].Executor, moved = holder, true
-			}
-		}
-		return next, moved
+func (s *service) followOutputs(ctx context.Context, d *shuffle.Directory, fetch func(*shuffle.Directory) frame.Stream) frame.Stream {
+	return exchange.Resumed(d, fetch, func(tried *shuffle.Directory) (*shuffle.Directory, bool) {
+		current, _ := control.Outputs.Ask(ctx, s.driver, d.Shuffle) // without an answer, the failure stands
+		return tried.Follow(current)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/parcel"
 	"github.com/hibana-go/hibana/internal/data/plugins"
+	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/executor/control"
 	"github.com/hibana-go/hibana/internal/engine/plan"
@@ -38,9 +39,13 @@ func (s *service) carryOut(orders []control.Order) {
 		case control.DropStage:
 			delete(s.stages, o.Stage)
 		case control.SetOutputs:
-			s.outputs[o.Shuffle] = o
+			delete(s.directories, o.Shuffle)
+			if o.Complete {
+				s.directories[o.Shuffle] = shuffle.NewDirectory(o.Shuffle, o.Outputs)
+			}
 		case control.RemoveShuffle:
-			delete(s.outputs, o.Shuffle)
+			delete(s.directories, o.Shuffle)
+			s.peers.Forget(o.Shuffle)
 			s.executor.RemoveShuffle(o.Shuffle)
 		case control.RemoveOutput:
 			s.executor.Shuffles.RemoveOutput(o.Shuffle, o.Attempt)
@@ -83,26 +88,24 @@ func (s *service) launch(o control.Launch) error {
 		}
 	}
 	if len(o.Shuffles) > 0 {
-		in.outputs = make(map[task.ShuffleID]control.SetOutputs, len(o.Shuffles))
+		in.directories = make(map[task.ShuffleID]*shuffle.Directory, len(o.Shuffles))
 		for _, id := range o.Shuffles {
-			in.outputs[id] = s.outputs[id]
+			in.directories[id] = s.directories[id]
 		}
 	}
-	s.executor.Launch(executor.Task{ID: o.ID, Stage: st.code, Partition: o.Partition, Attempt: o.Attempt, Inputs: in})
+	s.executor.Launch(executor.Task{ID: o.ID, Stage: st.code, Partition: o.Partition, Attempt: o.Attempt, Ahead: o.Ahead, Inputs: in})
 	return nil
 }
 
 // inputs is the [executor.Inputs] that came with a task.
 type inputs struct {
-	splits  map[task.BlockID]any
-	outputs map[task.ShuffleID]control.SetOutputs
+	splits      map[task.BlockID]any
+	directories map[task.ShuffleID]*shuffle.Directory
 }
 
 func (in inputs) Split(p plan.Partition) any { return in.splits[p.Block()] }
 
-func (in inputs) MapOutputs(id task.ShuffleID) ([]task.MapOutput, bool) {
-	return in.outputs[id].Outputs, in.outputs[id].Complete
-}
+func (in inputs) Directory(id task.ShuffleID) *shuffle.Directory { return in.directories[id] }
 
 func (s *service) report(r executor.Result) {
 	size := len(r.Value)
@@ -132,8 +135,8 @@ func (s *service) loadPlugin(id parcel.ID) error {
 }
 
 // Shuffle implements [executor.Remote].
-func (s *service) Shuffle(ctx context.Context, id task.ShuffleID, outputs []task.MapOutput, reducer int) frame.Stream {
-	return s.followOutputs(ctx, id, outputs, func(outputs []task.MapOutput) frame.Stream { return s.peers.Shuffle(ctx, id, outputs, reducer) })
+func (s *service) Shuffle(ctx context.Context, d *shuffle.Directory, r shuffle.Range, ahead shuffle.Position) frame.Stream {
+	return s.followOutputs(ctx, d, func(d *shuffle.Directory) frame.Stream { return s.peers.Shuffle(ctx, d, r, ahead) })
 }
 
 // Block implements [executor.Remote].

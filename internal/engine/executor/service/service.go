@@ -23,6 +23,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/exchange"
 	"github.com/hibana-go/hibana/internal/data/memory"
 	"github.com/hibana-go/hibana/internal/data/parcel"
+	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/executor/control"
 	"github.com/hibana-go/hibana/internal/rpc"
@@ -104,10 +105,10 @@ type service struct {
 	process  inspect.Process
 
 	// These belong to the goroutine that carries out orders.
-	stages     map[task.StageID]stage
-	outputs    map[task.ShuffleID]control.SetOutputs
-	broadcasts broadcasts
-	hooks      []closure.Hook
+	stages      map[task.StageID]stage
+	directories map[task.ShuffleID]*shuffle.Directory
+	broadcasts  broadcasts
+	hooks       []closure.Hook
 }
 
 func serve(ctx, terminated context.Context, launch cluster.Launch) (err error) {
@@ -181,7 +182,7 @@ func register(ctx context.Context, driver control.Driver) (settings conf.Values,
 func newService(ctx context.Context, driver control.Driver, launch cluster.Launch, settings conf.Values, app control.Application, address string, dirs []string) *service {
 	s := &service{
 		ctx: ctx, dir: dirs[0], driver: driver, stores: storage.New(settings),
-		stages: map[task.StageID]stage{}, outputs: map[task.ShuffleID]control.SetOutputs{}, broadcasts: broadcasts{},
+		stages: map[task.StageID]stage{}, directories: map[task.ShuffleID]*shuffle.Directory{}, broadcasts: broadcasts{},
 		parcels: &parcel.Store{
 			Client: driver.Client, Driver: driver.Address, Self: address, Dir: dirs[0],
 			PeerPatience: driver.Patience / 8, DriverPatience: driver.Patience,
@@ -197,7 +198,11 @@ func newService(ctx context.Context, driver control.Driver, launch cluster.Launc
 	s.peers = &exchange.Peers{
 		Client: driver.Client, Self: launch.ID, Local: s.executor.Shuffles, Patience: driver.Patience,
 		Retries: conf.FetchRetries.Get(settings), RetryWait: conf.FetchRetryWait.Get(settings),
-		MaxInFlight: min(conf.MaxSizeInFlight.Get(settings), app.Memory/8/int64(max(launch.Cores/conf.TaskCPUs.Get(settings), 1))),
+		MaxInFlight:      min(conf.MaxSizeInFlight.Get(settings), app.Memory/8/int64(max(launch.Cores/conf.TaskCPUs.Get(settings), 1))),
+		MaxInFlightTotal: app.Memory / 8, Codec: shuffle.CompressionOf(settings).Output,
+	}
+	if conf.ForceChoices.Get(settings) {
+		s.peers.CompressNearby, s.peers.PageSize, s.peers.MaxInFlight = true, 16<<10, 8<<10
 	}
 	s.replicas = newReplicas(s)
 	s.hooks = []closure.Hook{control.Broadcasts.Bind(s.bindBroadcast), control.Accumulators.Bind(bindAccumulator)}
@@ -207,7 +212,6 @@ func newService(ctx context.Context, driver control.Driver, launch cluster.Launc
 func (s *service) routes() http.Handler {
 	mux := http.NewServeMux()
 	exchange.ServeShuffles(mux, s.executor.Shuffles)
-	exchange.ServeWholeOutputs(mux, s.executor.Shuffles)
 	exchange.ServeBlocks(mux, s.executor.Blocks)
 	s.parcels.Register(mux)
 	mux.Handle("GET "+control.InspectPath, &s.process)
