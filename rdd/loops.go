@@ -102,6 +102,9 @@ func (s foreachSink) Drain(c *executor.Call) []byte {
 	return nil
 }
 
+// Combine implements [plan.DivisibleSink].
+func (foreachSink) Combine([][]byte) []byte { return nil }
+
 // wholePartition is one call of the function of ForeachPartition.
 type wholePartition struct {
 	task Task

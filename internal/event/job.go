@@ -67,6 +67,8 @@ type Stage struct {
 	Tasks int `json:"tasks,omitzero"`
 	// Writes is the shuffle that the stage fills, or zero if it delivers a job's result.
 	Writes task.ShuffleID `json:"writes,omitzero"`
+	// Helps is the stage whose hot partitions this one computes in pieces, if there is one.
+	Helps task.StageID `json:"helps,omitzero"`
 	// RDDs has the RDD that the stage computes first, then its ancestors up to shuffles and checkpoints.
 	RDDs []RDD `json:"rdds"`
 	// Choices are those that were made before its tasks ran.

@@ -12,7 +12,7 @@ type (
 	StageID int
 	// RDDID names a node of the lineage graph.
 	RDDID int
-	// ShuffleID names a shuffle dependency and its map output.
+	// ShuffleID names a shuffle dependency and its map output. Those for the pieces of hot partitions count down from -1.
 	ShuffleID int
 	// BroadcastID names a broadcast value.
 	BroadcastID int

@@ -52,6 +52,11 @@ func (t *Type) AlwaysEncodes() bool {
 	})
 }
 
+// IsPlain is like AlwaysEncodes, and also asks that there be no pointer, whose identity would be lost.
+func (t *Type) IsPlain() bool {
+	return t.AlwaysEncodes() && !slices.ContainsFunc(t.plan.allOps(), func(o *op) bool { return o.kind == opPointer })
+}
+
 // Field is a field of a struct type.
 type Field struct {
 	*Type

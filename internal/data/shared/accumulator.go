@@ -14,7 +14,20 @@ type Update struct {
 	Accumulator task.AccumulatorID
 	// Source is the partition of the RDD, or of the action, whose function added it.
 	Source task.BlockID
-	Value  []byte
+	// Value holds one value, or one for each piece of a partition that tasks shared.
+	Value []byte
+}
+
+// Concatenate returns one update for all those that have the same accumulator and source, with their values in order.
+func Concatenate(updates []Update) (joined []Update) {
+	for _, u := range updates {
+		at := slices.IndexFunc(joined, func(j Update) bool { return j.Accumulator == u.Accumulator && j.Source == u.Source })
+		if at < 0 {
+			at, joined = len(joined), append(joined, Update{Accumulator: u.Accumulator, Source: u.Source})
+		}
+		joined[at].Value = append(joined[at].Value, u.Value...)
+	}
+	return joined
 }
 
 // Merger is the user's functions of an accumulator, on values of any type.
@@ -74,11 +87,14 @@ func (a *Accumulator) Total() codec.Values {
 		total, a.merged = a.Merger.Zero(), 0
 	}
 	for _, u := range a.updates[a.merged:] {
-		update := total.Type().Make(1)
-		if _, err := update.Decode(u.Value); err != nil {
-			panic(err) // the same program encoded it
+		for rest, more := u.Value, true; more; more = len(rest) > 0 {
+			update := total.Type().Make(1)
+			var err error
+			if rest, err = update.Decode(rest); err != nil {
+				panic(err) // the same program encoded it
+			}
+			a.Merger.MergeInto(total, update)
 		}
-		a.Merger.MergeInto(total, update)
 	}
 	copied := total.Type().Make(1)
 	copied.CopyFrom(total)

@@ -37,6 +37,9 @@ func (w *Workspace) Join(kind JoinKind, left Side, right Side, yield func(*Match
 		j = w.newJoiner()
 		defer j.Close()
 		if !j.Build(right.Encoded) {
+			if left.ToSort != nil {
+				left.Encoded = left.ToSort
+			}
 			return j.Merge(left.Encoded, func(one *Batch, values Chunk) bool {
 				return m.match(left.Format.Decode(one), []Chunk{values})
 			}, m.unmatched)
@@ -81,6 +84,8 @@ type Side struct {
 	IsStored bool
 	// Index is nil unless the right side of a join has been grouped already.
 	Index *Index
+	// ToSort, if set, replaces the records of a join's left side if the right one does not fit in memory.
+	ToSort Input
 }
 
 type matcher struct {

@@ -90,6 +90,7 @@ func (d *Driver) carryOut(decision scheduler.Decision) bool {
 }
 
 func (d *Driver) stageFor(s *scheduler.Stage) Stage {
+	s = s.Code()
 	if d.stages[s.ID] == nil {
 		d.stages[s.ID] = d.backend.NewStage(s)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -130,7 +131,10 @@ var (
 )
 
 func describeStage(s *scheduler.Stage) event.Stage {
-	described := event.Stage{ID: s.ID, Tasks: s.Tasks, Writes: s.Shuffle}
+	described := event.Stage{ID: s.ID, Tasks: s.Tasks, Writes: s.Shuffle, Choices: slices.Clone(s.Choices)}
+	if s.Helps != nil {
+		described.Helps = s.Helps.ID
+	}
 	for _, n := range s.Node.NarrowAncestry() {
 		rdd := event.RDD{
 			ID: n.ID, Operation: n.Origin.Operation, Name: cmp.Or(n.Name, n.Path), Site: siteOf(n.Origin), Partitions: n.Partitions,

@@ -18,6 +18,8 @@ type attempt struct {
 	workspace shuffle.Workspace
 	// skim is set while a sink asks sources to read only a part of their splits, and cleared by one that reads it all.
 	skim bool
+	// piece is set while the task computes a piece of a shared partition.
+	piece *Piece
 
 	// What the attempt leaves behind, if it succeeds.
 	output     task.MapOutput
@@ -36,8 +38,16 @@ const GuideInput = 1
 
 // drain runs the stage, and returns its sink's result.
 func (a *attempt) drain() []byte {
+	if a.task.Share.Shuffle != 0 {
+		return a.drainShared()
+	}
+	return a.drainNode(a.task.Stage.Node)
+}
+
+// drainNode passes the task's partition of a node to the stage's sink.
+func (a *attempt) drainNode(n *plan.Node) []byte {
 	stage := a.task.Stage
-	sink := &plan.Node{ID: stage.SinkID, Layout: plan.Layout{Inputs: []plan.Input{{Parent: stage.Node}}}}
+	sink := &plan.Node{ID: stage.SinkID, Layout: plan.Layout{Inputs: []plan.Input{{Parent: n}}}}
 	if stage.Guide != nil {
 		sink.Inputs = append(sink.Inputs, *stage.Guide)
 	}

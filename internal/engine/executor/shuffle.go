@@ -2,9 +2,11 @@ package executor
 
 import (
 	"errors"
+	"math"
 
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
+	"github.com/hibana-go/hibana/internal/engine/plan"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -16,6 +18,33 @@ func (c *Call) Fetch(input int) frame.Stream {
 	ahead := shuffle.StartOf(c.Partition+1+c.attempt.task.Ahead, 0)
 	frames := c.attempt.executor.cfg.Remote.Shuffle(c.Context(), c.directory(c.node.Inputs[input].Shuffle.ID), shuffle.InputOf(c.Partition), ahead)
 	return c.Metered(frames, &c.Metrics.ShuffleRead)
+}
+
+// FetchBetween is like Fetch, for the records from one cut up to another.
+func (c *Call) FetchBetween(input int, from, to plan.Cut) frame.Stream {
+	d := c.directory(c.node.Inputs[input].Shuffle.ID)
+	var parts []frame.Stream
+	add := func(firstMap, endMap int, fromOffset, toOffset int64) {
+		if r := (shuffle.Range{From: shuffle.StartOf(c.Partition, firstMap), To: shuffle.StartOf(c.Partition, endMap)}); firstMap < endMap && fromOffset < toOffset {
+			parts = append(parts, shuffle.Between(c.fetchRange(d, r), fromOffset, toOffset))
+		}
+	}
+	if from.Map == to.Map {
+		add(from.Map, from.Map+1, from.Offset, to.Offset)
+	} else {
+		add(from.Map, from.Map+1, from.Offset, math.MaxInt64)
+		add(from.Map+1, to.Map, 0, math.MaxInt64)
+		add(to.Map, to.Map+1, 0, to.Offset)
+	}
+	return c.Metered(func(yield func(frame.Frame, error) bool) {
+		for _, part := range parts {
+			for f, err := range part {
+				if !yield(f, err) || err != nil {
+					return
+				}
+			}
+		}
+	}, &c.Metrics.ShuffleRead)
 }
 
 // fetchRange returns some frames of a shuffle. It fetches nothing for later tasks, and does not count what is read.

@@ -17,6 +17,7 @@ type Task struct {
 	Partition, Attempt int
 	// Ahead is how many of the partitions that follow are likely to run next on this executor.
 	Ahead  int
+	Share  plan.Share
 	Inputs Inputs
 }
 

@@ -108,6 +108,11 @@ func (s countSink) Drain(c *executor.Call) []byte {
 	return binary.NativeEndian.AppendUint64(nil, uint64(n))
 }
 
+// Combine implements [plan.DivisibleSink].
+func (countSink) Combine(results [][]byte) []byte {
+	return binary.NativeEndian.AppendUint64(nil, uint64(countRecords(results...)))
+}
+
 // collectSink returns up to limit records.
 type collectSink struct{ limit int }
 

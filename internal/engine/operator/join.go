@@ -28,7 +28,7 @@ type Join struct {
 // Keyed returns the join that brings both sides' records to the partition of their key. op calls [Join.Read].
 func (j Join) Keyed(op plan.Operator) Keyed {
 	// SubtractByKey returns only left records, so as in Spark it follows the left side's partitions.
-	return Keyed{Op: op, Inputs: []PairType{j.Left, j.Right}, join: j.Kind, likeFirst: j.Kind == shuffle.LeftOnly}
+	return Keyed{Op: op, Inputs: []PairType{j.Left, j.Right}, traits: plan.Joins, join: j.Kind, likeFirst: j.Kind == shuffle.LeftOnly}
 }
 
 // BroadcastRight defines the join that leaves the left side where it is, and has every executor read all of the right.
@@ -52,6 +52,9 @@ var (
 
 // Read lends yield the rows of a join, a batch at a time.
 func (j Join) Read(c *executor.Call, yield func(*shuffle.Matches) bool) bool {
+	if piece := c.Piece(); piece != nil {
+		return j.readPiece(c, piece, yield)
+	}
 	w, right := c.Workspace(), readPairs(c, j.Right, rightInput)
 	left, done := readPairsAside(c, j.Left, leftInput)
 	defer done()

@@ -83,6 +83,8 @@ const (
 	Filters
 	// Aggregates says that it makes one record of all that share a key.
 	Aggregates
+	// Joins says that it joins its two inputs, and can make a [Piece] of a partition.
+	Joins
 )
 
 // Has reports whether t includes a trait.

@@ -53,7 +53,7 @@ func (s *Scheduler) TaskSucceeded(now time.Time, id task.ID, left Success) bool 
 	if a.killed != nil {
 		s.decide(TaskEnded{Task: a.Task, Err: a.killed, Killed: true})
 		if st.output != nil {
-			s.decide(RemoveOutput{Shuffle: st.Shuffle, Map: a.Partition, Output: left.Output})
+			s.decide(RemoveOutput{Shuffle: st.Shuffle, Map: a.Index, Output: left.Output})
 		}
 		return false
 	}
@@ -67,8 +67,8 @@ func (s *Scheduler) TaskSucceeded(now time.Time, id task.ID, left Success) bool 
 		s.timed.add(st)
 	}
 	if st.output != nil {
-		s.addOutput(st.output, a.Partition, a.executor, left.Output)
-		st.output.sizes.set(a.Partition, st.Tasks, left.Sizes)
+		s.addOutput(st.output, a.Index, a.executor, left.Output)
+		st.output.sizes.set(a.Index, st.Tasks, left.Sizes)
 	} else {
 		s.decide(Deliver{Job: st.Job, Index: a.Index, Partition: a.Partition, Task: a.ID})
 	}
@@ -100,7 +100,7 @@ func (s *Scheduler) fail(a *attempt, f Fault) {
 		return
 	}
 	if f.fetch != nil {
-		if in, ok := st.FindShuffle(f.fetch.Shuffle); ok {
+		if in, ok := st.findShuffle(f.fetch.Shuffle); ok {
 			s.fetchFailed(a, in, f.fetch)
 			return
 		}
@@ -112,6 +112,14 @@ func (s *Scheduler) fail(a *attempt, f Fault) {
 		return
 	}
 	s.noteFailure(a, f.err)
+}
+
+// findShuffle is [plan.Stage.FindShuffle], and also finds the shuffle of the stage's pieces.
+func (st *stage) findShuffle(id task.ShuffleID) (plan.Input, bool) {
+	if sh := st.sharing.pieces; sh != nil && sh.id == id {
+		return plan.Input{Shuffle: &plan.Shuffle{ID: id}}, true
+	}
+	return st.FindShuffle(id)
 }
 
 // fetchFailed distrusts all map output on the executor that could not be read, and counts against

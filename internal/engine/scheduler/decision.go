@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/engine/plan"
@@ -21,9 +22,15 @@ type Stage struct {
 	plan.Stage
 	// Job is the job that a result stage ends. It is zero in a map stage, which jobs may share.
 	Job task.JobID
-	// Tasks counts the partitions that the stage covers.
+	// Tasks counts the partitions that the stage covers, or its pieces.
 	Tasks int
+	// Helps is set in a stage that computes the pieces of another's hot partitions, and Choices then says why.
+	Helps   *Stage
+	Choices []event.Choice
 }
+
+// Code returns the stage whose functions the tasks run.
+func (s *Stage) Code() *Stage { return cmp.Or(s.Helps, s) }
 
 // Task is one attempt at one partition.
 type Task struct {
@@ -31,13 +38,14 @@ type Task struct {
 	Stage *Stage
 	// StageAttempt and Attempt count from 0. Attempt keeps counting across stage attempts.
 	StageAttempt, Attempt int
-	// Index is the place of Partition in the job's list. In a map stage the two are equal.
+	// Index is the place of Partition in the job's list. In a map stage it numbers the output.
 	Index, Partition int
 	Executor         task.ExecutorID
 	Locality         Locality
 	Speculative      bool
 	// Ahead is how many of the partitions that follow are in the task's run.
 	Ahead int
+	Share plan.Share
 }
 
 // Launch starts a task. It takes up a core until its end, or its executor's, is reported.

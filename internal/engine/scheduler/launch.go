@@ -175,7 +175,7 @@ func (s *Scheduler) launch(st *stage, index int, r *run, e *executor) {
 	a := &attempt{
 		Task: Task{
 			ID: s.lastTask, Stage: st.Stage, StageAttempt: st.attempts - 1, Attempt: st.launches[index],
-			Index: index, Partition: st.partition(index),
+			Index: index, Partition: st.partition(index), Share: st.shareOf(index),
 			Executor: e.id, Locality: s.preferenceFor(st, index).on(e), Speculative: st.bid.choice == speculativeCopy,
 		},
 		stage: st, executor: e, pool: st.jobs[0].pool, started: s.now, epoch: e.epoch, run: r,

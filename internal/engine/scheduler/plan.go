@@ -90,17 +90,16 @@ func (s *Scheduler) findInputs(st *stage) {
 	st.forgetCaches()
 	st.located = false
 	var inputs set[shuffle]
-	need := func(in plan.Input, consumer *product) {
-		sh := s.shuffleFor(in)
+	need := func(sh *shuffle, consumer *product) {
 		s.pin(sh, st)
 		inputs.add(sh)
 		consumer.derivesFrom(&sh.product)
 	}
 	for _, in := range st.uncovered {
-		need(in, st.product)
+		need(s.shuffleFor(in), st.product)
 	}
 	if st.Guide != nil {
-		need(*st.Guide, st.product)
+		need(s.shuffleFor(*st.Guide), st.product)
 	}
 
 	type visit struct {
@@ -133,12 +132,15 @@ func (s *Scheduler) findInputs(st *stage) {
 		below := len(stack)
 		for _, in := range n.Inputs {
 			if in.Shuffle != nil {
-				need(in, v.consumer)
+				need(s.shuffleFor(in), v.consumer)
 			} else {
 				stack = append(stack, visit{in.Parent, v.consumer})
 			}
 		}
 		slices.Reverse(stack[below:]) // so that the first parent is visited first
+	}
+	if st.sharing.pieces != nil {
+		need(st.sharing.pieces, st.product)
 	}
 	st.inputs, st.awaited = inputs.members, 0
 }

@@ -59,11 +59,12 @@ type Scheduler struct {
 	lingering []*shuffle // released, but a job that was running then might write them again; oldest first
 	caches    map[task.RDDID]*cache
 
-	submitted int          // jobs so far
-	active    map[int]bool // the orders of the jobs that have not ended
-	oldest    int          // no active job has a lower order
-	lastStage task.StageID
-	lastTask  task.ID
+	submitted  int          // jobs so far
+	active     map[int]bool // the orders of the jobs that have not ended
+	oldest     int          // no active job has a lower order
+	lastStage  task.StageID
+	lastTask   task.ID
+	lastPieces task.ShuffleID
 	// roomMadeAfter is the last task that was launched before idle shuffles were dropped for a full disk.
 	roomMadeAfter task.ID
 }
@@ -89,8 +90,10 @@ func New(cfg Config) *Scheduler {
 func (s *Scheduler) Decide(now time.Time) []Decision {
 	s.now, s.due = now, time.Time{}
 	s.expireExclusions()
-	s.planJobs()
-	s.startStages()
+	for more := true; more; more = len(s.unplanned) > 0 { // a stage may find, as it starts, that it needs another
+		s.planJobs()
+		s.startStages()
+	}
 	s.abortUnschedulable()
 	s.findStragglers()
 	s.launchTasks()

@@ -43,7 +43,7 @@ func (z *shuffleSizes) ofReducers(reducers int) []int64 {
 // measureInput returns about how many bytes each task of a ready stage reads from shuffles, or nil if that is not known.
 // It counts the shuffles of which a task reads the partition with its own number, and so none behind a union or a coalesce.
 func (s *Scheduler) measureInput(st *stage) (sizes []int64) {
-	if len(st.inputs) == 0 {
+	if len(st.inputs) == 0 || st.Helps != nil {
 		return nil
 	}
 	seen := map[*plan.Node]bool{}

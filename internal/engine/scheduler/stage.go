@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hibana-go/hibana/internal/engine/plan"
+	"github.com/hibana-go/hibana/internal/event"
 )
 
 // stage is dormant while no job needs it to run, waiting while an input is incomplete, and otherwise
@@ -12,8 +13,9 @@ import (
 // on, and counts for the next.
 type stage struct {
 	*Stage
-	output     *shuffle // nil in a result stage
-	partitions []int    // nil in a map stage
+	output     *shuffle     // nil in a result stage
+	partitions []int        // of each task; nil if they are the indexes
+	pieces     []plan.Share // of each task, in a stage that helps another
 	product    *product
 	attempts   int
 	isRunning  bool
@@ -32,6 +34,8 @@ type work struct {
 	caches    []*cache     // complete, so what lies behind them is not among the inputs
 	uncovered []plan.Input // behind a cache, yet a task had to read them
 	located   bool         // whether any task could prefer some place
+
+	sharing sharing
 
 	tasks         []taskState
 	sizes         []int64 // of each task's shuffle input; nil if they are not known
@@ -53,7 +57,7 @@ type taskState struct {
 }
 
 func (st *stage) partition(index int) int {
-	if st.output != nil {
+	if st.partitions == nil {
 		return index
 	}
 	return st.partitions[index]
@@ -138,7 +142,7 @@ func (s *Scheduler) setJobs(st *stage, jobs []*job) {
 
 func (s *Scheduler) startStages() {
 	for _, st := range take(&s.unblocked) {
-		if st.isRunning || !slices.ContainsFunc(st.jobs, func(j *job) bool { return !j.held }) || !st.ready() {
+		if st.isRunning || !slices.ContainsFunc(st.jobs, func(j *job) bool { return !j.held }) || !st.ready() || s.share(st) {
 			continue
 		}
 		st.isRunning = true
@@ -148,6 +152,9 @@ func (s *Scheduler) startStages() {
 		s.running.add(st)
 		s.decide(StageStarted{Stage: st.Stage, Attempt: st.attempts - 1, Tasks: st.remaining, Job: st.jobs[0].id, Sizes: st.describeSizes()})
 		s.planRuns(st)
+		if st.sharing.choice != (event.Choice{}) {
+			s.chose(st, st.sharing.choice)
+		}
 	}
 }
 
@@ -199,6 +206,9 @@ func (s *Scheduler) retire(st *stage) {
 	st.forgetCaches()
 	s.timed.remove(st)
 	s.failing.remove(st)
+	if sh := st.sharing.pieces; sh != nil {
+		s.ShuffleReleased(sh.id)
+	}
 	pinned := st.pinned
 	st.work = work{}
 	for sh := range pinned.all {

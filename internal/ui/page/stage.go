@@ -31,7 +31,8 @@ func (v view) stage() document {
 	sampled := g.If(d.Sampled, text("from an even sample of "+human.Plural(len(d.TaskList), "task")))
 	return livePage(fmt.Sprintf("Stage %d", d.ID),
 		heading(fmt.Sprintf("Stage %d: %s", d.ID, d.Name()), pill(d.State),
-			g.If(d.Job != 0, link(jobURL(d.Job), fmt.Sprintf("Job %d", d.Job))), fact("", d.Description), fact("", fullSite(d.Site)),
+			g.If(d.Job != 0, link(jobURL(d.Job), fmt.Sprintf("Job %d", d.Job))), g.If(d.Helps != 0, link(stageURL(d.Helps, 0), fmt.Sprintf("Part of stage %d", d.Helps))),
+			fact("", d.Description), fact("", fullSite(d.Site)),
 			fact("started ", clock(d.Start)), attemptLinks(attempts, attempt)),
 		failure(d.Failure, len(d.Failures) == 0),
 		g.Map(d.Diagnose(), finding),

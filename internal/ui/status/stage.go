@@ -24,6 +24,7 @@ type Stage struct {
 	Operation string
 	Site      event.Site
 	Writes    task.ShuffleID
+	Helps     task.StageID
 	Graph     Graph
 	State     State
 	Failure   *event.Failure
@@ -41,9 +42,9 @@ type Stage struct {
 // Name says what the stage computes, and where.
 func (s Stage) Name() string { return human.Call(s.Operation, s.Site) }
 
-// whole reports whether the attempt computes all of its last RDD, unlike a retry or a Take.
+// whole reports whether the attempt computes all of its last RDD, unlike a retry, a Take or the pieces of hot partitions.
 func (s Stage) whole() bool {
-	return len(s.Graph.Nodes) > 0 && s.NumTasks >= s.Graph.Nodes[0].Partitions
+	return s.Helps == 0 && len(s.Graph.Nodes) > 0 && s.NumTasks >= s.Graph.Nodes[0].Partitions
 }
 
 type stage struct {
@@ -119,7 +120,7 @@ func (s *Store) newStage(j *Job, described event.Stage) *stage {
 }
 
 func (s *Store) newAttempt(j *Job, described event.Stage) *attempt {
-	a := &attempt{Stage: Stage{ID: described.ID, Writes: described.Writes, Graph: s.graphOf(described)}}
+	a := &attempt{Stage: Stage{ID: described.ID, Writes: described.Writes, Helps: described.Helps, Graph: s.graphOf(described)}}
 	if len(described.RDDs) > 0 {
 		last := described.RDDs[0]
 		a.Operation, a.Site, a.Partitions = last.Operation, last.Site, cmp.Or(described.Tasks, last.Partitions)

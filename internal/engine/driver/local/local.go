@@ -67,7 +67,9 @@ func (stage) Pack() error { return nil }
 func (stage) Drop()       {}
 
 func (s stage) Launch(t scheduler.Task) error {
-	s.backend.executor.Launch(executor.Task{ID: t.ID, Stage: &t.Stage.Stage, Partition: t.Partition, Attempt: t.Attempt, Inputs: s.backend})
+	s.backend.executor.Launch(executor.Task{
+		ID: t.ID, Stage: &t.Stage.Code().Stage, Partition: t.Partition, Attempt: t.Attempt, Share: t.Share, Inputs: s.backend,
+	})
 	return nil
 }
 

@@ -75,7 +75,7 @@ func (s *stage) Launch(t scheduler.Task) error {
 
 // describeTask names only the splits and shuffles that the task's own partition leads to.
 func (b *Backend) describeTask(t scheduler.Task) (launch control.Launch, err error) {
-	launch = control.Launch{Stage: t.Stage.ID, ID: t.ID, Partition: t.Partition, Attempt: t.Attempt, Ahead: t.Ahead}
+	launch = control.Launch{Stage: t.Stage.Code().ID, ID: t.ID, Partition: t.Partition, Attempt: t.Attempt, Ahead: t.Ahead, Share: t.Share}
 	var splits []control.Split
 	for p := range (plan.Partition{Node: t.Stage.Node, Index: t.Partition}).Lineage {
 		if p.Node.Splits != nil {
@@ -92,6 +92,9 @@ func (b *Backend) describeTask(t scheduler.Task) (launch control.Launch, err err
 	}
 	if guide := t.Stage.Guide; guide != nil {
 		launch.Shuffles = append(launch.Shuffles, guide.Shuffle.ID)
+	}
+	if t.Share.Gathers {
+		launch.Shuffles = append(launch.Shuffles, t.Share.Shuffle)
 	}
 	slices.Sort(launch.Shuffles)
 	launch.Shuffles = slices.Compact(launch.Shuffles)

@@ -9,6 +9,7 @@ import (
 	"github.com/hibana-go/hibana/internal/data/block"
 	"github.com/hibana-go/hibana/internal/data/parcel"
 	"github.com/hibana-go/hibana/internal/engine/executor"
+	"github.com/hibana-go/hibana/internal/engine/plan"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -40,8 +41,9 @@ type Launch struct {
 	Stage              task.StageID
 	ID                 task.ID
 	Partition, Attempt int
-	// Ahead is that of an [executor.Task].
+	// Ahead and Share are those of an [executor.Task].
 	Ahead int
+	Share plan.Share
 	// Splits, if the task can reach any, is a slice of [Split] from closure.Marshal.
 	Splits []byte
 	// Shuffles are those that the task can reach.

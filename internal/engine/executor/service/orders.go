@@ -93,7 +93,7 @@ func (s *service) launch(o control.Launch) error {
 			in.directories[id] = s.directories[id]
 		}
 	}
-	s.executor.Launch(executor.Task{ID: o.ID, Stage: st.code, Partition: o.Partition, Attempt: o.Attempt, Ahead: o.Ahead, Inputs: in})
+	s.executor.Launch(executor.Task{ID: o.ID, Stage: st.code, Partition: o.Partition, Attempt: o.Attempt, Ahead: o.Ahead, Share: o.Share, Inputs: in})
 	return nil
 }
 
