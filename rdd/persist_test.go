@@ -104,7 +104,7 @@ func TestCheckpointCutsLineage(t *testing.T) {
 }
 
 func TestUnreachableShufflesAndCachesAreFreed(t *testing.T) {
-	sc := open(t, "hibana.shuffle.spillThreshold=4k")
+	sc := open(t, "hibana.shuffle.spillThreshold=4k", "spark.shuffle.compress=false")
 	kept := sc.Range(0, 100_000).Repartition(2).Persist(rdd.DiskOnly)
 	must(kept.Count(t.Context()))
 	same(t, scratchBytes(sc) > 2*800_000, true)

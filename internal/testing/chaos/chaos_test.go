@@ -74,6 +74,7 @@ func drawRun(t *testing.T, seed uint64, checkIns map[string]int, n *network) *ru
 	}
 	r.settings["spark.speculation"] = strconv.FormatBool(random.IntN(3) == 0)
 	r.settings["spark.speculation.quantile"] = "0.5"
+	r.settings["hibana.testing.forceChoices"] = strconv.FormatBool(seed%3 != 0)
 	if random.IntN(5) == 0 {
 		r.settings["spark.dynamicAllocation.enabled"] = "true"
 		r.settings["spark.dynamicAllocation.schedulerBacklogTimeout"] = "100ms"

@@ -52,6 +52,10 @@ func program(ctx context.Context, sc *rdd.Context, dir string, replicas int) err
 		return err
 	}
 
+	if err := joinOnAHotKey(ctx, sc, w); err != nil {
+		return err
+	}
+
 	events := w.pairs(sc.Range(0, records, rdd.Partitions(partitions)).MapToPair(func(i int64) (int64, float64) {
 		return i * 7919 % keys, weights.Value()[i*31%20_000]
 	})).Persist(rdd.DiskOnly, rdd.Replicas(replicas))
@@ -74,6 +78,26 @@ func program(ctx context.Context, sc *rdd.Context, dir string, replicas int) err
 	}
 	fmt.Printf("total %x, records %d, drift %x\n", total, w.seen.Value(), w.drift.Value())
 	return nil
+}
+
+// joinOnAHotKey has tasks share a partition, and checks in amid the pieces. Its total depends on the order of the rows.
+func joinOnAHotKey(ctx context.Context, sc *rdd.Context, w watcher) error {
+	const rows, smallKeys = 24_000, 300
+	large := w.numbers(sc, rows, partitions).MapToPair(func(i int64) (int64, float64) { return i % 2 * (i / 2 % smallKeys), float64(i) })
+	small := sc.Range(0, smallKeys, rdd.Partitions(2)).MapToPair(func(i int64) (int64, float64) { return i, 1 / float64(i+1) })
+	total, err := large.Join(small, rdd.Partitions(partitions)).Process(
+		func(t *rdd.Task, k int64, j rdd.Joined[float64, float64], emit func(int64, float64)) error {
+			w.seen.Add(t, 1)
+			emit(k, j.Left*j.Right)
+			if int(j.Left)%2000 == 0 {
+				return w.checkIn()
+			}
+			return nil
+		}).Values().Reduce(ctx, func(a, b float64) float64 { return a*0.9999 + b })
+	if err == nil {
+		fmt.Printf("hot join %x\n", total)
+	}
+	return err
 }
 
 // watcher passes records on, adds them to accumulators, and checks in before and amid each partition.

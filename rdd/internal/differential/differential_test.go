@@ -21,6 +21,12 @@ func spillAt(threshold string) map[string]string {
 	return map[string]string{"hibana.shuffle.spillThreshold": threshold}
 }
 
+// forced adds the setting that makes on small data the choices that are meant for large or skewed data.
+func forced(settings map[string]string) map[string]string {
+	settings["hibana.testing.forceChoices"] = "true"
+	return settings
+}
+
 func TestAgainstModel(t *testing.T) {
 	trials := generate(*firstSeed, *pipelines, false)
 	if *pipelines >= 2*len(transformations) {
@@ -37,6 +43,14 @@ func TestAgainstModel(t *testing.T) {
 				if !t.Failed() && !reflect.DeepEqual(got, first[i]) {
 					t.Errorf("seed %d: the results on %s differ from those on local[1]\n%v", trials[i].Seed, master, trials[i].pipeline)
 				}
+			}
+		}
+	})
+	t.Run("with every choice forced", func(t *testing.T) {
+		first := runOnHibana(t, trials, "local[2]", forced(spillAt("4k")))
+		for i, got := range runOnHibana(t, trials, "local-cluster[2,1,512]", forced(spillAt("4k"))) {
+			if !t.Failed() && !reflect.DeepEqual(got, first[i]) {
+				t.Errorf("seed %d: the results on a cluster differ from those on local[2]\n%v", trials[i].Seed, trials[i].pipeline)
 			}
 		}
 	})

@@ -25,6 +25,7 @@ func TestAgainstSpark(t *testing.T) {
 		}
 	})
 	t.Run("Hibana", func(t *testing.T) { runOnHibana(t, trials, "local[2]", nil) })
+	t.Run("Hibana with every choice forced", func(t *testing.T) { runOnHibana(t, trials, "local[2]", forced(spillAt("4k"))) })
 	t.Run("Hibana's own promises", TestAgainstModel) // here with every type of element
 }
 
