@@ -96,6 +96,7 @@ func testLeavingAlone(c *testCluster) {
 	worker.signal(syscall.SIGTERM)
 	worker.exits(0)
 	c.awaitGone(h.busy)
+	h.driver.says("give it a longer grace period")
 	c.startWorker(2, 1)
 	h.finish()
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/conf"
@@ -23,13 +24,15 @@ const (
 )
 
 // departure decommissions an executor: it moves the executor's map output and cached blocks to those that stay,
-// while its tasks finish, and then lets it go. Apart from answers, it belongs to the goroutine of run.
+// while its tasks finish, and then lets it go. Apart from answers and ended, it belongs to the goroutine of run.
 type departure struct {
 	backend *Backend
 	leaver  *peer
 	answers *mailbox.Mailbox[control.Adopted]
+	// ended is set once the executor is let go.
+	ended atomic.Bool
 
-	// transfers has the executor that is making each, by the transfer's first attempt.
+	// transfers holds those that are under way, by their first attempt.
 	transfers map[task.ID]transfer
 	// given counts the bytes that each executor was told to copy.
 	given          map[task.ExecutorID]int64
@@ -58,6 +61,7 @@ func (b *Backend) decommission(id task.ExecutorID) {
 		return
 	}
 	if !b.driver.ExecutorLeaving(id) { // some managers stop executors with SIGTERM
+		d.ended.Store(true)
 		b.roster.Dismiss(id, "released")
 		return
 	}
@@ -88,7 +92,6 @@ func (d *departure) run() {
 		d.settleTransfers()
 		held, peers := b.driver.Holdings(id), b.stayingPeers()
 		if b.peer(id) == nil {
-			b.cfg.Application.Log.Warn("an executor was stopped before it had finished leaving; give it a longer grace period", "executor", id)
 			return
 		}
 		if len(peers) > 0 {
@@ -126,6 +129,7 @@ func (d *departure) end(held scheduler.Holdings, cause string) {
 		b.cfg.Application.Log.Warn("an executor left before it could hand everything over", "executor", id, "cause", cause,
 			"tasks", held.Tasks, "outputs", outputs, "blocks", len(held.Blocks))
 	}
+	d.ended.Store(true)
 	b.driver.ExecutorLost(id, reason, true) // first, so that a task whose fetch breaks is not sent back to it
 	b.roster.Dismiss(id, reason)
 }

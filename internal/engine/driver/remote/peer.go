@@ -61,7 +61,10 @@ func (b *Backend) serve(described control.Member, link *control.DriverLink) {
 	b.replicas.repair()
 
 	loss, ok := b.roster.Serve(m, func(reports []control.Report) { b.receive(m.ID, reports) })
-	loss.Blameless = loss.Blameless || b.peer(m.ID).isLeaving() // its grace period ran out
+	// Whose fault the loss is stays the manager's word, since it also sends SIGTERM to one that takes too much memory.
+	if d := b.peer(m.ID).departure.Load(); ok && loss.Blameless && d != nil && !d.ended.Load() && b.driver.Err() == nil {
+		b.cfg.Application.Log.Warn("an executor was stopped before it had finished leaving; give it a longer grace period", "executor", m.ID, "reason", loss.Reason)
+	}
 	if ok && !loss.Blameless && b.driver.Err() == nil {
 		b.cfg.Application.Log.Warn("lost an executor", "executor", m.ID, "host", m.Host, "reason", loss.Reason)
 	}
