@@ -36,6 +36,9 @@ func TestClusterModeTakesAJobFromSourceToItsResult(t *testing.T) {
 	if got := p.exits(7, "submitted "+s.name+`:job-\w+-driver`, "(?m)^a diagnostic$"); got != want {
 		t.Errorf("standard output is %q, want %q", got, want)
 	}
+	if strings.Contains(p.stderr.String(), "WARN") {
+		t.Error("a job that met no trouble gave a warning")
+	}
 	s.eventually("the executors of a driver that did not close are deleted", func() bool { return len(s.executors()) == 0 })
 }
 

@@ -150,6 +150,26 @@ func TestThrottlingLostAnswersAndExpiredWatches(t *testing.T) {
 	}
 }
 
+func TestOutputThatTheKubeletDropsIsReported(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t)
+	g := s.newGate()
+	id := strings.TrimSpace(s.submit(clusterMode, oneExecutor, "--detach", job, "flood", "visit="+g.url+"/driver", "write=end").exits(0))
+	s.eventually("the log is rotated", func() bool {
+		return len(clustertest.Must(filepath.Glob(filepath.Join(clusterDir, "node-*", "log", "pods", s.name+"_*", "driver", "0.log.*")))) > 0
+	})
+	g.open()
+	matches(t, s.submit("--logs", id).exits(0, `the output is incomplete: .* of its 12000003 bytes`), "end$")
+}
+
+func TestASubmitterThatMayNotSendTheProgramLeavesNothing(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t)
+	s.apply(strings.Replace(string(clustertest.Must(os.ReadFile(deployed("rbac.yaml")))), "pods/exec", "pods/status", 1))
+	s.submit(clusterMode, job, "sum").exits(1, `hibana: cannot send the program.*"pods/exec".*Role hibana-submitter`)
+	s.awaitNothingLeft()
+}
+
 func TestAQuotaIsWaitedOut(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)

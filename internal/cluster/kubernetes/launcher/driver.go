@@ -74,6 +74,7 @@ func RunDriver(ctx context.Context, log io.Writer) (status int, _ error) {
 	if s, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && s.Signaled() {
 		status = 128 + int(s.Signal())
 	}
+	_ = os.WriteFile(MessageFile, fmt.Appendf(nil, OutputSizeFormat, stdout.written), 0o600) // the status matters more
 	return status, errors.Join(stdout.flush(), stderr.flush())
 }
 

@@ -17,12 +17,18 @@ const (
 	longestPiece = 1 << 20
 )
 
+// OutputSizeFormat is the form of the message with which a driver's container ends. It lets a reader of the log tell
+// whether the kubelet has dropped a part.
+const OutputSizeFormat = "the driver wrote %d bytes to standard output"
+
 // stream writes one of a program's outputs to the log, a line at a time.
 type stream struct {
 	log      io.Writer
 	lock     *sync.Mutex
 	isStdout bool
 	pending  []byte
+	// written counts the program's bytes.
+	written int64
 }
 
 func merge(log io.Writer) (stdout, stderr *stream) {
@@ -31,6 +37,7 @@ func merge(log io.Writer) (stdout, stderr *stream) {
 }
 
 func (s *stream) Write(p []byte) (int, error) {
+	s.written += int64(len(p))
 	for line := range bytes.Lines(p) {
 		text, whole := bytes.CutSuffix(line, []byte("\n"))
 		s.pending = append(s.pending, text...)

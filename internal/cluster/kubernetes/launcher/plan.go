@@ -26,6 +26,8 @@ const (
 	PlanKey = "plan"
 	// CopiedCommand is where [Install] puts the hibana command.
 	CopiedCommand = HomeDir + "/hibana"
+	// MessageFile becomes the message of a container's end, in the pod's status.
+	MessageFile = "/dev/termination-log"
 )
 
 // The folders in HomeDir. The stock image has links into libraryDir.

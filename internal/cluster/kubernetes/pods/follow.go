@@ -60,6 +60,7 @@ func (s submitter) Follow(ctx context.Context, id string, stdout, stderr io.Writ
 			if err != nil && !apierrors.IsNotFound(err) {
 				s.show("the end of the output may be missing: " + s.explain(what, err).Error())
 			}
+			s.warnOfLoss(pod, log.passed)
 			return r.outcome(pod, gone)
 		case err != nil && s.isPassing(err):
 			s.warnOfRetry(what, err)
@@ -67,6 +68,18 @@ func (s submitter) Follow(ctx context.Context, id string, stdout, stderr io.Writ
 		if err := t.wait(ctx); err != nil {
 			return 0, err
 		}
+	}
+}
+
+// warnOfLoss compares what was passed on of a driver's standard output with what the driver wrote.
+func (s submitter) warnOfLoss(pod *corev1.Pod, passed int64) {
+	exit := mainState(pod).Terminated
+	if exit == nil || pod.DeletionTimestamp != nil {
+		return
+	}
+	var written int64
+	if _, err := fmt.Sscanf(exit.Message, launcher.OutputSizeFormat, &written); err == nil && passed < written {
+		s.show(fmt.Sprintf("the output is incomplete: the pod's log had %d of its %d bytes, since the kubelet rotates logs; save large results to storage", passed, written))
 	}
 }
 
@@ -112,8 +125,9 @@ type logCopy struct {
 	// last is the time of the last line that was passed on, and atLast counts the lines with that time.
 	last   time.Time
 	atLast int
-	// err is the failure to write to stdout.
-	err error
+	// passed counts the bytes for stdout, and err is the failure to write them.
+	passed int64
+	err    error
 }
 
 // resume reads lines that each start with a time, from a point no later than the first new one.
@@ -144,6 +158,7 @@ func (l *logCopy) resume(log io.Reader) error {
 		}
 		l.atLast++
 		if written, isStdout := launcher.Unmerge(text); isStdout {
+			l.passed += int64(len(written))
 			_, l.err = l.stdout.Write(written)
 		} else {
 			_, _ = l.stderr.Write(written) // there is nowhere to report that

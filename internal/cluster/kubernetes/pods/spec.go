@@ -88,7 +88,7 @@ func (b blueprint) build(settings conf.Values) (_ *corev1.Pod, scratch []string,
 	pod.Spec.SchedulerName = cmp.Or(conf.KubeScheduler.Get(settings), pod.Spec.SchedulerName)
 	pod.Spec.ServiceAccountName = cmp.Or(b.ServiceAccount.Get(settings), pod.Spec.ServiceAccountName)
 	main.Command, main.Args = []string{"hibana", "kubernetes", b.name}, nil
-	main.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+	main.TerminationMessagePath, main.TerminationMessagePolicy = launcher.MessageFile, corev1.TerminationMessageFallbackToLogsOnError
 	main.Ports = append(main.Ports, slices.DeleteFunc(b.ports, func(p corev1.ContainerPort) bool { return p.ContainerPort == 0 })...)
 	b.setImage(pod, settings)
 

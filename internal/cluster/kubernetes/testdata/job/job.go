@@ -35,6 +35,8 @@ func run(ctx context.Context, sc *rdd.Context, step, value string) error {
 		return visit(ctx, value)
 	case "write":
 		fmt.Print(value)
+	case "flood":
+		fmt.Print(strings.Repeat(strings.Repeat("x", 99_999)+"\n", 120))
 	case "log":
 		fmt.Fprintln(os.Stderr, value)
 	case "env":
