@@ -17,6 +17,7 @@ var pacing sync.Once
 func LimitProcess(limit int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(limit)
+		processBrake.limit.Store(limit)
 	}
 	if os.Getenv("GOGC") == "" {
 		pacing.Do(func() { pace(defaultPercent) })

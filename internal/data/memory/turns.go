@@ -15,11 +15,13 @@ import (
 // Waiting changes no result, so it may depend on timing.
 
 const (
-	// LargeRecord is the size from which records count towards a task's claim.
-	LargeRecord = 64 << 10
+	// largeRecord is the size from which records count towards a task's claim.
+	largeRecord = 64 << 10
+	// notable is the size from which the brake hears of them. Ordinary frames are larger.
+	notable = 8 << 10
 	// recordCopies is how often a task is taken to hold a large record at once: as a frame, decoded,
-	// encoded again and in a buffer.
-	recordCopies = 4
+	// in a table, encoded again, in a buffer and compressed.
+	recordCopies = 6
 	// patience is how long tasks wait while no other task moves. Then they go ahead, since user code may have
 	// made the others wait for them.
 	patience = 30 * time.Second
@@ -48,14 +50,16 @@ type turn struct {
 	buffers, records, fixed int64
 	// granted is the need that the task has waited for, and held what it has of the room. They differ if it went ahead.
 	granted, held int64
-	smallBytes    int64 // handled since the last large record
-	ended         bool
+	// reserved is what the budget counts for the claim.
+	reserved   int64
+	smallBytes int64 // handled since the last large record
+	ended      bool
 }
 
 // ForTask returns the view of the budget that one task uses, between calls of Begin and End.
 // It stops waiting for its turn when ctx ends.
 func (b *Budget) ForTask(ctx context.Context, limits Limits) *Budget {
-	return &Budget{pool: b.pool, turn: turn{ctx: ctx, share: limits.Group}}
+	return &Budget{pool: b.pool, turn: turn{ctx: ctx, share: max(limits.Group, 2*limits.Buffer)}}
 }
 
 // Begin waits while other tasks are waiting for their turn, since a new one would only add to what they hold.
@@ -89,17 +93,21 @@ func (b *Budget) Hurry() (done func()) {
 
 // Handle tells of a record, batch or frame of some bytes that the task has in hand. It may wait for the task's turn.
 func (b *Budget) Handle(bytes int) {
-	if bytes >= LargeRecord || b.turn.claimsRecords.Load() {
+	if bytes >= notable || b.turn.claimsRecords.Load() {
 		b.handle(int64(bytes))
 	}
 }
 
 func (b *Budget) handle(bytes int64) {
+	processBrake.allocated(bytes)
+	if bytes < largeRecord && !b.turn.claimsRecords.Load() {
+		return
+	}
 	b.revise(func(t *turn) {
 		switch need := recordCopies * bytes; {
-		case need > t.records && bytes >= LargeRecord:
+		case need > t.records && bytes >= largeRecord:
 			t.records, t.smallBytes = need+need/32, 0 // records of about one size then wait only once
-		case need > t.records/4:
+		case need > t.records/4 && bytes >= largeRecord:
 			t.smallBytes = 0
 		default:
 			if t.smallBytes += bytes; t.smallBytes > t.records {
@@ -119,6 +127,9 @@ func (b *Budget) Claim(bytes int64) {
 // addWorking follows the task's accounts. If more tasks run than the budget has shares, and their
 // buffers have nearly filled it, a buffer grows only once its task has a whole share.
 func (b *Budget) addWorking(bytes int64) {
+	if bytes > 0 {
+		processBrake.allocated(bytes)
+	}
 	if b.turn.ctx == nil {
 		return
 	}
@@ -131,20 +142,34 @@ func (b *Budget) addWorking(bytes int64) {
 
 // revise changes what the task needs, and makes its claim match.
 func (b *Budget) revise(change func(*turn)) {
-	t, room := &b.turn, b.turns.room
+	t := &b.turn
 	if t.ctx == nil {
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	change(t)
+	if t.ended {
+		t.buffers, t.records, t.fixed = 0, 0, 0
+	}
 	if t.held > 0 {
 		b.turns.moves.Add(1)
 	}
-	need := min(max(t.buffers, t.records+t.fixed), b.limit)
-	if t.ended {
-		need = 0
+	outside := min(t.records+t.fixed, b.limit)
+	b.claim(min(max(t.buffers, outside), b.limit))
+
+	// A full budget and a full room would leave nothing for garbage, so the cache and map output give way by half.
+	if more := outside/2 - t.reserved; more > 0 {
+		b.reserve(more, 0)
+	} else if more < 0 {
+		b.release(-more)
 	}
+	t.reserved = outside / 2
+}
+
+// claim makes the task's part of the room as large as it needs, and waits for that if it must.
+func (b *Budget) claim(need int64) {
+	t, room := &b.turn, b.turns.room
 	switch {
 	case need < t.held:
 		room.Release(t.held - need)

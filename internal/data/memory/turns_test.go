@@ -41,8 +41,8 @@ func (t *testTask) waits() bool {
 // twoTasks returns a task that has claimed most of the room for a record, and one that waits to do the same.
 func twoTasks(t *testing.T, b *Budget) (first, second *testTask) {
 	first, second = beginTask(t, b, 2), beginTask(t, b, 2)
-	first.start(func() { first.Handle(5 << 20) })
-	second.start(func() { second.Handle(5 << 20) })
+	first.start(func() { first.Handle(4 << 20) })
+	second.start(func() { second.Handle(4 << 20) })
 	if first.waits() || !second.waits() {
 		t.Fatalf("the first task waits: %v, the second: %v", first.waits(), second.waits())
 	}
@@ -65,7 +65,7 @@ func TestWhatEndsTheWaitForATurn(t *testing.T) {
 			first, second := twoTasks(t, b)
 			for range 10 {
 				time.Sleep(patience / 2)
-				first.Handle(4 << 20)
+				first.Handle(3 << 20)
 			}
 			if time.Sleep(patience / 2); !second.waits() {
 				t.Fatal("a task went ahead while the other was at work")
@@ -76,7 +76,7 @@ func TestWhatEndsTheWaitForATurn(t *testing.T) {
 			}
 			first.End()
 			second.End()
-			if !b.turns.room.TryAcquire(testRoom) {
+			if !b.turns.room.TryAcquire(testRoom) || b.Used() != 0 {
 				t.Errorf("after %s, some of the room was not given back", name)
 			}
 		})
