@@ -38,7 +38,7 @@ func (p gridPoint) suits(t trial) bool {
 func TestOverSizesThreadsAndLimits(t *testing.T) {
 	defer func() { padding = "" }()
 	points, left := grid(), generate(*firstSeed, *pipelines, false)
-	each := len(left) / len(points) * 2 / 3 // not every trial suits a point
+	each := len(left) / len(points) * 2 / 3     // not every trial suits a point
 	for _, p := range slices.Backward(points) { // the largest records suit the fewest trials, so they choose first
 		var trials []trial
 		left = slices.DeleteFunc(left, func(t trial) bool {
