@@ -36,6 +36,7 @@ var suites = []suite{
 	{"joins", joinsSuite},
 	{"logs", logsSuite},
 	{"memory", memorySuite},
+	{"peaks", peaksSuite},
 	{"growth", growthSuite},
 	{"cores", coresSuite},
 	{"events", eventsSuite},
