@@ -113,7 +113,7 @@ func (o *mapToPairOp[T, K, V]) ComputeInto(c *executor.Call, b *shuffle.Batcher)
 			batch.keys, batch.values = codec.Slice[K](b.Keys), codec.Slice[V](b.Values)
 		}
 		batch.keys[n], batch.values[n] = o.f(record)
-		if batch.n++; batch.n < len(batch.keys) && (staysLight(b, n) || b.HasRoom(n)) {
+		if batch.n++; batch.n < len(batch.keys) && (isLight(b, n) || b.HasRoom(n)) {
 			return true
 		}
 		batch.n = 0

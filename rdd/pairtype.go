@@ -22,8 +22,8 @@ type pairBatch[K, V any] struct {
 	n      int
 }
 
-// staysLight lets Go inline the method in generic code that is compiled in a user's package; see [onOwner].
-func staysLight(b *shuffle.Batcher, i int) bool { return b.StaysLight(i) }
+// isLight lets Go inline the method in generic code that is compiled in a user's package; see [onOwner].
+func isLight(b *shuffle.Batcher, i int) bool { return b.IsLight(i) }
 
 func (*pairType[K, V]) Unzip(c *executor.Call, input int, b *shuffle.Batcher) bool {
 	var batch pairBatch[K, V]
@@ -33,7 +33,7 @@ func (*pairType[K, V]) Unzip(c *executor.Call, input int, b *shuffle.Batcher) bo
 			batch.keys, batch.values = codec.Slice[K](b.Keys), codec.Slice[V](b.Values)
 		}
 		batch.keys[n], batch.values[n] = p.Key, p.Value
-		if batch.n++; batch.n < len(batch.keys) && (staysLight(b, n) || b.HasRoom(n)) {
+		if batch.n++; batch.n < len(batch.keys) && (isLight(b, n) || b.HasRoom(n)) {
 			return true
 		}
 		batch.n = 0

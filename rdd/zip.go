@@ -69,7 +69,7 @@ func (*zipOp[T, U]) Compute(c *executor.Call, yield func(Joined[T, U]) bool) boo
 		defer gate.Close()
 		for u := range secondInputOf[U](c, gate) {
 			batch[n] = u
-			if n++; n < len(batch) && (staysLight(b, n-1) || b.HasRoom(n-1)) {
+			if n++; n < len(batch) && (isLight(b, n-1) || b.HasRoom(n-1)) {
 				continue
 			}
 			if !b.Flush(n) {

@@ -1,41 +1,58 @@
 package codec
 
 import (
+	"math"
 	"reflect"
 	"strings"
 	"unsafe"
 )
 
-// A Scale adds up the memory that the records of a batch point to, while the batch is being filled. Like
-// [Values.HeapSize], it goes by their content alone. A record is the value at one index of each column.
+// A Scale weighs what the records of a batch point to, while the batch is being filled. Like [Values.HeapSize],
+// it goes by their content alone. A record is the key and the value at one index.
 type Scale struct {
-	// Weight is the total so far.
-	Weight int
-	// Bound is the weight from which Add reports false. At zero it always does.
-	Bound int
+	// first and second are all that IsLight looks at.
+	first, second lengthField
 
-	lengths []lengthField
-	nested  []Values // the columns that lengths cannot measure
+	lengths   []lengthField
+	keyFields int      // how many of lengths are the key's
+	nested    []Values // the keys or the values, if lengths cannot measure them
 }
 
-// A lengthField is where a column holds the length of a string, or of a slice without pointers.
+// LightRecord is a weight that no record reaches for which [Scale.IsLight] reports true.
+const LightRecord = 2 << 10
+
+// A lengthField is where each record holds the length of a string, or of a slice without pointers.
 type lengthField struct {
 	first        unsafe.Pointer
 	stride, unit int
+	light        int // the shortest length that is not light
 }
 
-// Reset empties the scale, and gives it the columns of the next batch.
-func (s *Scale) Reset(bound int, columns ...Values) {
-	s.Weight, s.Bound, s.lengths, s.nested = 0, bound, s.lengths[:0], s.nested[:0]
-	for _, column := range columns {
-		if !s.addLengths(column) {
-			s.nested, s.Bound = append(s.nested, column), 0
-		}
+func (f *lengthField) at(i int) int { return *(*int)(unsafe.Add(f.first, i*f.stride)) }
+
+// noLength is what a lengthField reads if it stands for no field.
+var noLength int
+
+// Watch gives the scale the room of a batch, for at least one record. With doubtAll set, IsLight always reports false.
+func (s *Scale) Watch(keys, values Values, doubtAll bool) {
+	s.lengths, s.nested = s.lengths[:0], s.nested[:0]
+	s.addColumn(keys)
+	s.keyFields = len(s.lengths)
+	s.addColumn(values)
+
+	s.first, s.second = lengthField{first: unsafe.Pointer(&noLength)}, lengthField{}
+	switch n := len(s.lengths); {
+	case doubtAll || n > 2 || len(s.nested) > 0:
+	case n == 0:
+		s.first.light = math.MaxInt
+	case n == 1:
+		s.first = s.lengths[0]
+	default:
+		s.first, s.second = s.lengths[0], s.lengths[1]
 	}
 }
 
-// addLengths adds the fields of a column, unless their lengths do not tell its size.
-func (s *Scale) addLengths(column Values) bool {
+func (s *Scale) addColumn(column Values) {
 	pl, before := column.typ.plan, len(s.lengths)
 	for i := range pl.ops {
 		o, unit := &pl.ops[i], 1
@@ -45,28 +62,37 @@ func (s *Scale) addLengths(column Values) bool {
 		case o.kind == opSlice && o.elem.pointerFree:
 			unit = o.elem.size
 		case o.kind != opString:
-			s.lengths = s.lengths[:before]
-			return false
+			s.lengths, s.nested = s.lengths[:before], append(s.nested, column)
+			return
 		}
 		// The length is the second word of a string and of a slice alike.
 		length := unsafe.Add(column.first(), o.offset+int(unsafe.Offsetof(sliceHeader{}.len)))
-		s.lengths = append(s.lengths, lengthField{length, pl.size, unit})
+		s.lengths = append(s.lengths, lengthField{length, pl.size, unit, LightRecord / 2 / max(unit, 1)})
 	}
-	return true
 }
 
-// Add adds the lengths of record i, and reports whether the weight is still under the bound. It is small enough
-// to be inlined. If it reports false, the record may have more to it, and the caller goes on with AddNested.
-func (s *Scale) Add(i int) bool {
-	for _, field := range s.lengths {
-		s.Weight += *(*int)(unsafe.Add(field.first, i*field.stride)) * field.unit
-	}
-	return s.Weight < s.Bound
+// IsLight reports true if record i is plainly light. It is small enough to be inlined in the loop over all records.
+func (s *Scale) IsLight(i int) bool {
+	return s.first.at(i) < s.first.light && (s.second.stride == 0 || s.second.at(i) < s.second.light)
 }
 
-// AddNested adds what record i holds in maps, pointers and the like. It stops counting a column at limit.
-func (s *Scale) AddNested(i, limit int) {
+// Weigh returns the weight of record i, and how much of it is in maps, pointers and the like. It stops counting those at limit.
+func (s *Scale) Weigh(i, limit int) (weight, nested int) {
 	for _, column := range s.nested {
-		s.Weight += int(column.At(i).HeapSize(int64(limit)))
+		nested += int(column.At(i).HeapSize(int64(limit)))
 	}
+	for j := range s.lengths {
+		weight += s.lengths[j].at(i) * s.lengths[j].unit
+	}
+	return weight + nested, nested
+}
+
+// WeighValues returns the weight of the first n values, without what is nested.
+func (s *Scale) WeighValues(n int) (weight int) {
+	for _, field := range s.lengths[s.keyFields:] {
+		for i := range n {
+			weight += field.at(i) * field.unit
+		}
+	}
+	return weight
 }

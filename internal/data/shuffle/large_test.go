@@ -22,7 +22,7 @@ func gathered(w *Workspace, values codec.Values, keyOf func(int) string) Stream 
 		for i := range values.Len() {
 			codec.Slice[string](b.Keys)[n] = keyOf(i)
 			b.Values.At(n).CopyFrom(values.At(i))
-			if n++; n == b.Keys.Len() || !b.StaysLight(n-1) && !b.HasRoom(n-1) {
+			if n++; n == b.Keys.Len() || !b.IsLight(n-1) && !b.HasRoom(n-1) {
 				b.Flush(n)
 				n = 0
 			}

@@ -40,7 +40,7 @@ func members(c *executor.Call, format *shuffle.Format) shuffle.Stream {
 		b, n := format.NewBatcher(yield), 0
 		return c.ReadEach(0, func(v codec.Values) bool {
 			b.Keys.At(n).CopyFrom(v)
-			if n++; n < b.Keys.Len() && (b.StaysLight(n-1) || b.HasRoom(n-1)) {
+			if n++; n < b.Keys.Len() && (b.IsLight(n-1) || b.HasRoom(n-1)) {
 				return true
 			}
 			full := n
