@@ -30,6 +30,12 @@ type Pruner interface {
 	Prune(ctx context.Context, dir string) error
 }
 
+// PrefixLister is an [ObjectStore] that can list a part of a folder for less than the whole.
+type PrefixLister interface {
+	// ListPrefix returns the entries of a folder whose names start with prefix, in any order.
+	ListPrefix(ctx context.Context, dir, prefix string) ([]Info, error)
+}
+
 // Locker is an [FS] with locks that the system releases however a process ends.
 type Locker interface {
 	// Lock makes a folder and locks it until the result is closed.

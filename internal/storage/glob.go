@@ -148,6 +148,13 @@ func (l *lister) match(ctx context.Context, e entry, found []entry, elems []stri
 	}
 	// A name that exists is no pattern: the working folder may be called "logs [old]".
 	next := entry{path: e.path.Join(elems[:max(plain, 1)]...), fsys: e.fsys}
+	// An object store lists a folder to describe it, and lists a missing one as empty. So it need not be asked.
+	if plain > 0 && plain < len(elems) && isObjectStore(e.fsys.(watchedFS).FS) {
+		next.Kind = Folder
+		if l.wants(next) {
+			return l.match(ctx, next, found, elems[plain:], depth)
+		}
+	}
 	var err error
 	switch next.Info, err = e.fsys.Stat(ctx, next.path.Name); {
 	case err == nil:
@@ -165,7 +172,7 @@ func (l *lister) matchChildren(ctx context.Context, e entry, found []entry, elem
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf("no file is called %q, and it is not a valid pattern", pattern)
 	}
-	children, err := e.children(ctx, depth)
+	children, err := e.children(ctx, depth, literalPrefix(pattern))
 	if err != nil {
 		return nil, err
 	}

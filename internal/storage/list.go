@@ -205,7 +205,7 @@ func (l *lister) add(ctx context.Context, e entry) error {
 }
 
 func (l *lister) addFolder(ctx context.Context, folder entry, depth int) error {
-	children, err := folder.children(ctx, depth)
+	children, err := folder.children(ctx, depth, "")
 	if err != nil {
 		return err
 	}
@@ -230,12 +230,12 @@ func (l *lister) addFolder(ctx context.Context, folder entry, depth int) error {
 	return nil
 }
 
-// children returns a folder's entries by name.
-func (e entry) children(ctx context.Context, depth int) ([]entry, error) {
+// children returns a folder's entries by name. It may leave out those that do not start with prefix.
+func (e entry) children(ctx context.Context, depth int, prefix string) ([]entry, error) {
 	if depth > maxDepth {
 		return nil, fmt.Errorf("%s is over %d folders deep; does a link lead in a circle?", e.path, maxDepth)
 	}
-	infos, err := e.fsys.List(ctx, e.path.Name)
+	infos, err := e.fsys.(watchedFS).listPrefix(ctx, e.path.Name, prefix) // only a stream has another kind
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path"
@@ -467,7 +468,7 @@ func TestCredentialsForAPartOfABucket(t *testing.T) {
 func TestEveryWayToNameAnInputFinishesTheCommit(t *testing.T) {
 	eachSetup(t, func(t *testing.T, s setup) {
 		first := s.firstMixture(t, oldTable, splits)
-		for _, paths := range []string{"/data", out + "/c", out + "/c/part-00000", out + "/*/part-*", out + "/{b,c}", "/data/o*/c", "/data/**/part-00000"} {
+		for _, paths := range []string{"/data", out + "/c", out + "/c/part-00000", out + "/*/part-*", out + "/{b,c}", "/data/o*/c", out + "/c*", out + "/c/p*", "/data/**/part-00000"} {
 			m, _, _ := s.crash(t, oldTable, splits, first)
 			if names, err := list(t.Context(), s.other(m), paths); err != nil || !slices.Contains(names, out+"/c/part-00000") {
 				t.Errorf("%s: listed %q, %v", paths, names, err)
@@ -705,6 +706,33 @@ func TestACommitThatBeginsDuringAListing(t *testing.T) {
 				return !strings.HasPrefix(name, out+"/a/")
 			}), files.under(out+"/a").inputs()) {
 				t.Fatalf("killed at %d: the files are %q", n, files)
+			}
+		}
+	})
+}
+
+// A glob that starts with a literal lists only a part of the folder, in which a commit does not show.
+func TestACommitAtAnyPointOfAListingByPrefix(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, added := setup{kind: storagetest.Bucket}, job{"new", storage.AddFiles, []string{"y=0/m=1", "y=1/m=1", "y=2/m=1"}, nil}
+		before, after := deepTable.inputs(), added.after(deepTable).inputs()
+		for _, killAt := range []int64{s.firstMixture(t, deepTable, added), math.MaxInt64} {
+			for n, reached := int64(1), true; reached; n++ {
+				m := s.model(deepTable)
+				writer, _ := s.mortal(m, "there", killAt)
+				var count atomic.Int64
+				names, err := list(t.Context(), s.process(m, "here", func(_ storagetest.Op, _ string, do func() error) error {
+					if count.Add(1) == n {
+						time.Sleep(time.Second) // an empty _SUCCESS differs from the last only by its time
+						_ = added.run(t.Context(), writer)
+					}
+					return do()
+				}), out+"/y*")
+				slices.Sort(names)
+				if err != nil || !slices.Equal(names, before) && !slices.Equal(names, after) {
+					t.Fatalf("a save at operation %d, killed at %d: listed %q, %v", n, killAt, names, err)
+				}
+				reached = count.Load() >= n
 			}
 		}
 	})

@@ -97,7 +97,7 @@ func (w *commitWatch) confirm(ctx context.Context) error {
 		}
 		return err
 	})
-	if err == nil && w.sawAdded {
+	if err == nil {
 		err = w.confirmTables(ctx)
 	}
 	if w.unseen != nil {
@@ -146,16 +146,23 @@ func (v watchedFS) List(ctx context.Context, dir string) ([]Info, error) {
 	}
 	v.watch.markSettled(f.dir)
 	v.watch.noteListing(f, entries)
-	if isObjectStore(v.FS) && !hasEntry(entries, successName) { // it may be a subfolder of a save
-		v.watch.mu.Lock()
-		v.watch.parents[parent] = v.FS
-		for p := parent; strings.Contains(p.Base(), "="); { // or lie deeper in a table
-			p = p.Join("..")
-			v.watch.parents[p] = v.FS
-		}
-		v.watch.mu.Unlock()
-	}
+	v.watch.noteParents(f, entries)
 	return entries, f.checkUnleased(ctx, entries)
+}
+
+// noteParents remembers the folders in an object store whose commits could change a folder with these entries.
+func (w *commitWatch) noteParents(f outputFolder, entries []Info) {
+	if !isObjectStore(f.fsys) || hasEntry(entries, successName) {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	p := f.dir.Join("..")
+	w.parents[p] = f.fsys                 // it may be a subfolder of a save
+	for strings.Contains(p.Base(), "=") { // or lie deeper in a table
+		p = p.Join("..")
+		w.parents[p] = f.fsys
+	}
 }
 
 // listSettled lists the folder at a moment when no commit is changing it.

@@ -19,6 +19,8 @@ type tableState struct {
 	fsys    FS
 	success Version
 	claimed bool
+	// narrowed says that only a part of the folder was listed.
+	narrowed bool
 }
 
 func stateOf(fsys FS, entries []Info) tableState {
@@ -41,11 +43,30 @@ func (w *commitWatch) noteListing(f outputFolder, entries []Info) {
 	}
 }
 
+func (w *commitWatch) noteNarrowed(f outputFolder, marks []Info) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	state, seen := w.tables[f.dir]
+	if !seen {
+		state = stateOf(f.fsys, marks)
+	}
+	state.narrowed = true
+	w.tables[f.dir] = state
+}
+
 // confirmTables fails if a commit has begun in a table since its top was listed.
 func (w *commitWatch) confirmTables(ctx context.Context) error {
 	return inParallel(ctx, slices.Collect(maps.Keys(w.tables)), func(ctx context.Context, p Path) error {
 		before := w.tables[p]
-		entries, err := listIfAny(ctx, before.fsys, p)
+		var entries []Info
+		var err error
+		if before.narrowed {
+			entries, err = listMarks(ctx, before.fsys.(PrefixLister), p.Name)
+		} else if w.sawAdded {
+			entries, err = listIfAny(ctx, before.fsys, p)
+		} else {
+			return nil
+		}
 		if now := stateOf(before.fsys, entries); err == nil && (now.success != before.success || now.claimed && !before.claimed) {
 			return fmt.Errorf("%s: %w", p, errFilesAdded)
 		}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -163,6 +164,11 @@ type bucketFS struct{ modelFS }
 
 func (bucketFS) Mkdir(context.Context, string) error          { return nil }
 func (bucketFS) Rename(context.Context, string, string) error { return errors.ErrUnsupported }
+
+func (f bucketFS) ListPrefix(ctx context.Context, dir, prefix string) ([]storage.Info, error) {
+	infos, err := f.List(ctx, dir)
+	return slices.DeleteFunc(infos, func(info storage.Info) bool { return !strings.HasPrefix(info.Name, prefix) }), err
+}
 
 func (f bucketFS) Copy(ctx context.Context, from, to string) error {
 	return f.do(ctx, Copy, to, func(m *Model) error {
