@@ -1,16 +1,15 @@
 // Package cloud lets paths name objects in Amazon S3 and stores like it (s3:// or s3a://), Google Cloud Storage (gs://)
-// and Azure Blob Storage (azblob://). A program switches it on with
+// and Azure Storage (azblob://, and Hadoop's abfss:// and wasbs://). A program switches it on with
 //
 //	import _ "github.com/hibana-go/hibana/cloud"
 //
-// Each process finds credentials as the vendor's own tools do. S3 also takes Spark's settings under
-// spark.hadoop.fs.s3a: endpoint, endpoint.region, path.style.access, access.key, secret.key and session.token.
+// Each process finds credentials as the vendor's own tools do. S3, abfss and wasbs also take Hadoop's properties
+// for endpoints, credentials and encryption, from core-site.xml and from the settings under spark.hadoop.
 package cloud
 
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/storage"
@@ -19,30 +18,28 @@ import (
 )
 
 func init() {
-	register("s3", openS3)
-	register("s3a", openS3)
-	register("gs", openGoogle)
-	register("azblob", openAzure)
+	register(openS3, "s3", "s3a")
+	register(openGoogle, "gs")
+	register(openAzure, "azblob")
+	register(openHadoopAzure, "abfs", "abfss", "wasb", "wasbs")
+	storage.RegisterExport(exportSite)
 }
 
-func register(scheme string, open func(context.Context, conf.Values, string) (*bucket.FS, error)) {
-	storage.Register(scheme, func(ctx context.Context, settings conf.Values, name string) (storage.FS, error) {
-		if name == "" {
-			return nil, task.Permanent(fmt.Errorf("the path names no bucket; write %s://bucket/key", scheme))
-		}
-		fsys, err := open(context.WithoutCancel(ctx), settings, name) // credentials keep the context, to renew themselves
-		if err != nil {
-			return nil, err
-		}
-		fsys.URL = scheme + "://" + name
-		return fsys, nil
-	})
-}
-
-// bareETag drops the quotes and the mark of a weak tag, which a listing and a header may write differently.
-func bareETag[T ~string](tag *T) string {
-	if tag == nil {
-		return ""
+func register(open func(context.Context, conf.Values, string) (*bucket.FS, error), schemes ...string) {
+	for _, scheme := range schemes {
+		storage.Register(scheme, func(ctx context.Context, settings conf.Values, name string) (storage.FS, error) {
+			if name == "" {
+				return nil, task.Permanent(fmt.Errorf("the path names no bucket; write %s://bucket/key", scheme))
+			}
+			fsys, err := open(context.WithoutCancel(ctx), settings, name) // credentials keep the context, to renew themselves
+			if err != nil {
+				return nil, err
+			}
+			fsys.URL = scheme + "://" + name
+			if fsys.IsFolder != nil {
+				return bucket.Hierarchy{FS: fsys}, nil
+			}
+			return fsys, nil
+		})
 	}
-	return strings.Trim(strings.TrimPrefix(string(*tag), "W/"), `"`)
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,55 +18,126 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go/middleware"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/s3blob"
 
 	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/hadoop"
 	"github.com/hibana-go/hibana/internal/storage/bucket"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
 const (
-	s3Prefix  = "spark.hadoop.fs.s3a."
 	s3MaxCopy = 5 << 30
 	maxDials  = 5
+	// abortGrace is how long a cancelled upload has to clean up after itself.
+	abortGrace = 10 * time.Second
 )
 
+// s3Properties are the properties as one bucket sees them.
+type s3Properties struct {
+	properties
+	bucket string
+}
+
+// get returns a property by its name after "fs.s3a.", or by a former name. One for the bucket wins over one for all.
+func (p s3Properties) get(names ...string) string {
+	var full []string
+	for _, prefix := range []string{s3Prefix + "bucket." + p.bucket + ".", s3Prefix} {
+		for _, name := range names {
+			full = append(full, prefix+name)
+		}
+	}
+	return p.first(full...)
+}
+
+// flag returns nil if the property is not set.
+func (p s3Properties) flag(name string) (*bool, error) {
+	text := p.get(name)
+	if text == "" {
+		return nil, nil
+	}
+	value, err := strconv.ParseBool(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s%s=%q: want true or false", s3Prefix, name, text)
+	}
+	return &value, nil
+}
+
+// amazonsEndpoint matches Amazon's endpoint for all regions, and that of one region.
+var amazonsEndpoint = regexp.MustCompile(`^(?:https://)?s3(?:[.-]([a-z]+(?:-[a-z]+)+-\d+))?\.amazonaws\.com/?$`)
+
+// endpoint returns the server's URL and region, or "" for what the AWS library is to choose.
+func (p s3Properties) endpoint() (address, region string, err error) {
+	address, region = p.get("endpoint"), p.get("endpoint.region")
+	if parts := amazonsEndpoint.FindStringSubmatch(address); parts != nil && parts[1] == "" {
+		return "", region, nil // many site files spell out this default, which serves only us-east-1 by path
+	} else if parts != nil {
+		region = cmp.Or(region, parts[1])
+	}
+	secure, err := p.flag("connection.ssl.enabled")
+	switch {
+	case address == "" || strings.Contains(address, "://"):
+		return address, region, err
+	case secure == nil || *secure:
+		return "https://" + address, region, err
+	}
+	return "http://" + address, region, err
+}
+
 func openS3(ctx context.Context, settings conf.Values, name string) (*bucket.FS, error) {
-	given := settings.WithPrefix(s3Prefix)
-	maps.Copy(given, settings.WithPrefix(s3Prefix+"bucket."+name+"."))
-	cfg, err := s3Config(ctx, given)
+	p := s3Properties{readProperties(settings), name}
+	endpoint, region, endpointErr := p.endpoint()
+	pathStyle, styleErr := p.flag("path.style.access")
+	sealing, sealingErr := encryptionOf(p)
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithDefaultRegion("us-east-1"))
+	if err = cmp.Or(endpointErr, styleErr, sealingErr, err); err == nil {
+		cfg.Credentials, err = s3Credentials(ctx, p, s3Properties{settings.WithPrefix(hadoop.SettingPrefix), name}, cfg.Credentials)
+	}
 	if err != nil {
 		return nil, task.Permanent(err)
 	}
-	var pathStyle *bool
-	if text, ok := given["path.style.access"]; ok {
-		value, err := strconv.ParseBool(text)
-		if pathStyle = &value; err != nil {
-			return nil, task.Permanent(fmt.Errorf("setting %spath.style.access=%q: want true or false", s3Prefix, text))
-		}
-	}
-	uploads := &s3blob.Options{RequestChecksumCalculation: cfg.RequestChecksumCalculation}
 	client := s3.NewFromConfig(cfg, func(o *s3.Options) {
-		if endpoint := given["endpoint"]; strings.Contains(endpoint, "://") {
+		if endpoint != "" {
 			o.BaseEndpoint = &endpoint
-		} else if endpoint != "" {
-			o.BaseEndpoint = new("https://" + endpoint)
 		}
 		// Few servers but Amazon's have a host name for each bucket.
 		o.UsePathStyle = *cmp.Or(pathStyle, new(o.BaseEndpoint != nil))
 		o.Retryer = s3Retryer(cfg.RetryMode)               // AWS_MAX_ATTEMPTS still counts
 		o.DisableLogOutputChecksumValidationSkipped = true // a range has no checksum
+		o.APIOptions = append(o.APIOptions, func(stack *middleware.Stack) error {
+			return errors.Join(
+				stack.Initialize.Add(middleware.InitializeMiddlewareFunc("Encryption", sealing.apply), middleware.Before),
+				stack.Initialize.Add(middleware.InitializeMiddlewareFunc("OutlastCancellation", outlastCancellation), middleware.Before))
+		})
 	})
-	b, err := s3blob.OpenBucket(ctx, client, name, uploads)
+	maxCopy := int64(s3MaxCopy)
+	if server := aws.ToString(client.Options().BaseEndpoint); sealing.key != nil && server != "" && !strings.Contains(server, ".amazonaws.com") {
+		maxCopy = -1 // SeaweedFS garbles a copy of an object with SSE-C, and reports success
+	}
+	b, err := s3blob.OpenBucket(ctx, client, name, &s3blob.Options{RequestChecksumCalculation: cfg.RequestChecksumCalculation})
 	return &bucket.FS{
-		Bucket: b, MaxCopy: s3MaxCopy, CopyOptions: &blob.CopyOptions{BeforeCopy: escapeSpaces},
+		Bucket: b, MaxCopy: maxCopy, CopyOptions: &blob.CopyOptions{BeforeCopy: escapeSpaces},
 		ObjectID: s3ObjectID,
 		Hint:     func(err error) string { return regionHint(err, cfg.Region) },
 	}, err
+}
+
+// outlastCancellation lets a cancelled upload be aborted, or else its parts would stay, unseen and paid for.
+// The request that begins an upload goes on too, since only its reply tells what to abort.
+func outlastCancellation(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+	switch in.Parameters.(type) {
+	case *s3.CreateMultipartUploadInput, *s3.AbortMultipartUploadInput:
+		lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		stop := context.AfterFunc(ctx, func() { time.AfterFunc(abortGrace, cancel) })
+		defer stop()
+		return next.HandleInitialize(lasting, in)
+	}
+	return next.HandleInitialize(ctx, in)
 }
 
 // s3Retryer retries for longer than the library's own, which gives up after three attempts, and sooner still
@@ -113,11 +184,11 @@ func s3ObjectID(as func(any) bool) string {
 	)
 	switch {
 	case as(&listed):
-		return bareETag(listed.ETag)
+		return bucket.BareETag(listed.ETag)
 	case as(&head):
-		return bareETag(head.ETag)
+		return bucket.BareETag(head.ETag)
 	case as(&got):
-		return bareETag(got.ETag)
+		return bucket.BareETag(got.ETag)
 	}
 	return ""
 }
@@ -130,23 +201,10 @@ func escapeSpaces(as func(any) bool) error {
 	return nil
 }
 
-func s3Config(ctx context.Context, given map[string]string) (aws.Config, error) {
-	options := []func(*config.LoadOptions) error{config.WithRegion(given["endpoint.region"]), config.WithDefaultRegion("us-east-1")}
-	switch id, secret := given["access.key"], given["secret.key"]; {
-	case id != "" && secret != "":
-		options = append(options, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(id, secret, given["session.token"])))
-	case id != "" || secret != "":
-		return aws.Config{}, fmt.Errorf("give both of %[1]saccess.key and %[1]ssecret.key, or neither", s3Prefix)
-	case strings.HasSuffix(given["aws.credentials.provider"], ".AnonymousAWSCredentialsProvider"):
-		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
-	}
-	return config.LoadDefaultConfig(ctx, options...)
-}
-
 func regionHint(err error, asked string) string {
 	if e, ok := errors.AsType[*awshttp.ResponseError](err); ok && e.Response != nil {
 		if region := e.Response.Header.Get("X-Amz-Bucket-Region"); region != "" && region != asked {
-			return fmt.Sprintf("the bucket is in the region %q; set AWS_REGION or %sendpoint.region to that", region, s3Prefix)
+			return fmt.Sprintf("the bucket is in the region %q; set AWS_REGION or %sendpoint.region to that", region, hadoop.SettingPrefix+s3Prefix)
 		}
 	}
 	return ""

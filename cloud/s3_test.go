@@ -3,236 +3,165 @@
 package cloud
 
 import (
+	"bytes"
+	"encoding/base64"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"os"
-	"reflect"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"testing/iotest"
 
-	"gocloud.dev/blob"
-	"golang.org/x/sync/errgroup"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/storage"
+	"github.com/hibana-go/hibana/internal/storage/bucket"
 	"github.com/hibana-go/hibana/rdd"
 )
 
-// open returns a Context that uses the server, with more settings as "name=value".
-func open(t *testing.T, more ...string) *rdd.Context {
-	settings := s3Settings()
-	settings["spark.master"] = "local[2,2]"
-	for _, s := range more {
-		name, value, _ := strings.Cut(s, "=")
-		settings[name] = value
-	}
-	sc := must(rdd.New(t.Context(), rdd.Config{Settings: settings}))
-	t.Cleanup(func() { succeeds(t, sc.Close()) })
-	return sc
+var withoutKeys = []string{s3Setting + "access.key", s3Setting + "secret.key"}
+
+func unfinishedUploads(s testStore) int {
+	return len(must(seaweed.ListMultipartUploads(s.t.Context(), &s3.ListMultipartUploadsInput{Bucket: new("data"), Prefix: new(s.key(""))})).Uploads)
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
+// reads reports why a program with more settings cannot read an object.
+func (s testStore) reads(more ...string) error {
+	s.put("object", "line")
+	return errorOf(s.open(more...).TextFile(s.url("object")).Count(s.t.Context()))
 }
 
-func succeeds(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %.600s\nwant %.600s", fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func failsWith(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
-
-func errorOf[T any](_ T, err error) error { return err }
-
-// objectsUnder returns all objects below a prefix, hidden ones too.
-func objectsUnder(t *testing.T, prefix string) map[string]string {
-	objects := map[string]string{}
-	page, _, err := store.Bucket.ListPage(t.Context(), blob.FirstPageToken, 1000, &blob.ListOptions{Prefix: prefix})
-	succeeds(t, err)
-	for _, o := range page {
-		objects[strings.TrimPrefix(o.Key, prefix)] = string(must(store.Bucket.ReadAll(t.Context(), o.Key)))
-	}
-	return objects
-}
-
-func padded(i int64) string { return fmt.Sprintf("%099d", i) }
-
-func TestLargeFileInRanges(t *testing.T) {
-	sc, ctx := open(t), t.Context()
-	lines := sc.Range(0, 200_000, rdd.Partitions(1)).Map(padded) // several parts of an upload
-	succeeds(t, lines.SaveAsTextFile(ctx, "s3://data/large"))
-	in := sc.TextFile("s3a://data/large", rdd.Partitions(7))
-	same(t, must(in.NumPartitions(ctx)), 7)
-	same(t, must(in.Collect(ctx)), must(lines.Collect(ctx)))
-
-	limited := *store
-	limited.MaxCopy = 1 << 20
-	succeeds(t, limited.Copy(ctx, "/large/part-00000", "/large-copy"))
-	same(t, must(sc.TextFile("s3://data/large-copy").Collect(ctx)), must(lines.Collect(ctx)))
-}
-
-func TestFormatsAndOddNamesOnACluster(t *testing.T) {
-	type row struct {
-		N    int64
-		Text string
-	}
-	sc, ctx := open(t, "spark.master=local-cluster[2,1,512]"), t.Context()
-	rows := sc.Range(0, 5000).Map(func(i int64) row { return row{i, "a,\n" + padded(i)} })
-	want, dir := must(rows.Collect(ctx)), "s3://data/odd é+%20#/"
-	succeeds(t, rows.SaveAsParquet(ctx, dir+"parquet"))
-	same(t, must(sc.Parquet[row](dir+"parquet").Collect(ctx)), want)
-	succeeds(t, rows.SaveAsCSV(ctx, dir+"csv"))
-	same(t, must(sc.CSV[row](dir+"c*/part-*", rdd.Partitions(5)).Collect(ctx)), want)
-	succeeds(t, rows.SaveAsJSONLines(ctx, dir+"json", rdd.Compression("gzip"), rdd.SplitBy(func(r row) string { return fmt.Sprint("k=", r.N/2000, "/") })))
-	same(t, must(sc.JSONLines[row](dir+"json", rdd.Recursive()).Collect(ctx)), want)
-
-	succeeds(t, sc.SetCheckpointDir("s3://data/checkpoints"))
-	same(t, must(rows.Checkpoint().Count(ctx)), 5000)
-	same(t, must(rows.Collect(ctx)), want)
-}
-
-func TestListingPastOnePage(t *testing.T) {
-	sc, ctx := open(t), t.Context()
-	var want []string
-	var uploads errgroup.Group
-	uploads.SetLimit(8)
-	for i := range 1100 {
-		name := fmt.Sprintf("%04d", i)
-		want = append(want, name)
-		uploads.Go(func() error { return store.Bucket.WriteAll(ctx, "many/"+name, []byte(name), nil) })
-	}
-	succeeds(t, uploads.Wait())
-	same(t, must(sc.WholeTextFiles("s3://data/many").Values().Collect(ctx)), want)
-	succeeds(t, sc.Range(0, 1, rdd.Partitions(1)).SaveAsTextFile(ctx, "s3://data/many", rdd.Overwrite()))
-	same(t, objectsUnder(t, "many/"), map[string]string{"_SUCCESS": "", "part-00000": "0\n"})
-}
-
-func TestCommitExposesNoFailedAttempt(t *testing.T) {
-	sc, ctx, out := open(t), t.Context(), "s3://data/commit"
-	failing := sc.Range(0, 100).Map(func(i int64) int64 { return 1 / (i - 99) })
-	failsWith(t, failing.SaveAsTextFile(ctx, out), "divide by zero")
-	same(t, objectsUnder(t, "commit/"), map[string]string{})
-
-	succeeds(t, sc.Range(0, 3, rdd.Partitions(3)).SaveAsTextFile(ctx, out))
-	before := map[string]string{"_SUCCESS": "", "part-00000": "0\n", "part-00001": "1\n", "part-00002": "2\n"}
-	failsWith(t, failing.SaveAsTextFile(ctx, out), "already exists")
-	failsWith(t, failing.SaveAsTextFile(ctx, out, rdd.Overwrite()), "divide by zero")
-	same(t, objectsUnder(t, "commit/"), before)
-
-	retried := sc.TextFile(out).Coalesce(1).Process(func(task *rdd.Task, s string, emit func(string)) error {
-		if emit(fmt.Sprint(s, ":", task.Attempt())); task.Attempt() == 0 {
-			return errors.New("the first attempt fails")
-		}
-		return nil
-	})
-	succeeds(t, retried.SaveAsTextFile(ctx, out, rdd.Overwrite()))
-	same(t, objectsUnder(t, "commit/"), map[string]string{"_SUCCESS": "", "part-00000": "0:1\n1:1\n2:1\n"})
-}
-
-func TestOverwriteSplits(t *testing.T) {
-	sc, ctx := open(t), t.Context()
-	byInitial := rdd.SplitBy(func(s string) string { return s[:1] })
-	succeeds(t, sc.Parallelize([]string{"a1", "b1", "b2", "c1"}).SaveAsTextFile(ctx, "s3://data/splits", byInitial))
-	succeeds(t, sc.Parallelize([]string{"b3", "d1"}).SaveAsTextFile(ctx, "s3://data/splits", byInitial, rdd.OverwriteSplits()))
-	same(t, must(sc.TextFile("s3://data/splits", rdd.Recursive()).Collect(ctx)), []string{"a1", "b3", "c1", "d1"})
-}
-
-func TestAppendAndReplaceWhere(t *testing.T) {
-	type cell struct{ Row, Column, Value string }
-	sc := open(t)
-	save := func(mode rdd.Option, cells ...cell) error {
-		return sc.Parallelize(cells).SaveAsCSV(t.Context(), "s3://data/table", mode, rdd.PartitionColumns("row", "column"), rdd.Header(false))
-	}
-	succeeds(t, save(rdd.Append(), cell{"1", "a/b", "old"}, cell{"1", "c", "kept"}, cell{"2", "a/b", "gone"}))
-	succeeds(t, save(rdd.ReplaceWhere("column", "=", "a/b"), cell{"1", "a/b", "new"}))
-	succeeds(t, save(rdd.Append(), cell{"1", "a/b", "added"}))
-	if err := save(rdd.ReplaceWhere("row", "=", "2"), cell{"1", "c", "stray"}); err == nil {
-		t.Error("a record outside the folders was saved")
-	}
-	same(t, must(sc.TextFile("s3://data/table", rdd.Recursive()).Collect(t.Context())), []string{"new", "added", "kept"})
-}
-
-func TestReadsSurviveDroppedConnections(t *testing.T) {
-	ctx := t.Context()
-	want := must(open(t).Range(0, 10_000).Map(padded).Collect(ctx))
-	succeeds(t, store.Bucket.WriteAll(ctx, "dropped", []byte(strings.Join(want, "\n")), nil))
-
-	var drops atomic.Int32
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(endpoint)))
-	proxy.ErrorLog, proxy.FlushInterval = log.New(io.Discard, "", 0), -1
-	proxy.ModifyResponse = func(r *http.Response) error {
-		if r.Request.Method == http.MethodGet && r.ContentLength > 100_000 {
-			drops.Add(1)
-			r.Body = struct {
-				io.Reader
-				io.Closer
-			}{io.MultiReader(io.LimitReader(r.Body, 99_999), iotest.ErrReader(os.ErrClosed)), r.Body}
-		}
-		return nil
-	}
-	front := httptest.NewServer(proxy)
-	defer front.Close()
-	sc := open(t, s3Prefix+"bucket.data.endpoint="+front.URL, "spark.master=local[2,1]")
-	same(t, must(sc.TextFile("s3://data/dropped").Collect(ctx)), want)
-	if drops.Load() < 8 {
-		t.Errorf("only %d connections were dropped", drops.Load())
-	}
+func TestALargeCopyPassesThroughTheProcess(t *testing.T) {
+	s, content := startStore(t, "s3"), strings.Repeat("0123456789", 1000)
+	s.put("in/a", content)
+	limited := *s.FS.(*bucket.FS)
+	limited.MaxCopy = 1 << 10
+	succeeds(t, limited.Copy(t.Context(), s.dir.Join("in/a").Name, s.dir.Join("out/a").Name))
+	same(t, s.objects("out"), map[string]string{"a": content})
 }
 
 func TestAWSEnvironment(t *testing.T) {
-	t.Setenv("AWS_ENDPOINT_URL", endpoint)
+	s := startStore(t, "s3")
+	t.Setenv("AWS_ENDPOINT_URL", seaweedURL)
 	t.Setenv("AWS_ACCESS_KEY_ID", accessKey)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", secretKey)
-	sc := open(t, s3Prefix+"endpoint=", s3Prefix+"access.key=", s3Prefix+"secret.key=")
-	same(t, must(sc.BinaryFiles("s3://data/ready").Keys().Collect(t.Context())), []string{"s3://data/ready"})
+	succeeds(t, s.reads(append(withoutKeys, s3Setting+"endpoint")...))
+	succeeds(t, s.reads(s3Setting+"endpoint=", s3Setting+"access.key=", s3Setting+"secret.key="))
 }
 
-func TestErrorsNameTheCause(t *testing.T) {
-	count := func(path string, settings ...string) error {
-		return errorOf(open(t, settings...).TextFile(path).Count(t.Context()))
+func TestCoreSite(t *testing.T) {
+	s := startStore(t, "s3")
+	amazon := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("a request went to the default endpoint: %s", r.URL)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer amazon.Close()
+	t.Setenv("AWS_ENDPOINT_URL", amazon.URL)
+	t.Setenv("AWS_ACCESS_KEY_ID", "another")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "account")
+	t.Setenv("SITE_SECRET", secretKey)
+	useCoreSite(t, "fs.s3a.endpoint="+s.address, "fs.s3a.connection.ssl.enabled=false", "hadoop.security.authentication=kerberos",
+		"fs.s3a.access.key=wrong", "fs.s3a.bucket.data.access.key="+accessKey, "fs.s3a.secret.key=${env.SITE_SECRET}")
+	s.settings = s.with(append(withoutKeys, s3Setting+"endpoint")...)
+	succeeds(t, s.reads())
+	same(t, errors.Is(s.reads(s3Setting+"secret.key=wrong"), fs.ErrPermission), true)
+	// These executors have no core-site.xml of their own.
+	succeeds(t, s.reads("spark.master=local-cluster[1,1,512]", "spark.executorEnv.HADOOP_CONF_DIR="))
+}
+
+func TestCredentialProvidersAreTriedInOrder(t *testing.T) {
+	const (
+		simple      = "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider"
+		environment = "com.amazonaws.auth.EnvironmentVariableCredentialsProvider"
+		chain       = "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider"
+		anonymous   = "org.apache.hadoop.fs.s3a.AnonymousAWSCredentialsProvider"
+	)
+	s := startStore(t, "s3")
+	s.settings = s.with(withoutKeys...)
+	signer := func(providers ...string) string {
+		s.inject(0, 0)
+		_ = s.reads(s3Setting + "aws.credentials.provider=" + strings.Join(providers, ",\n  ")) // the server knows none of these keys
+		_, credential, _ := strings.Cut(s.seen()[0].Header.Get("Authorization"), "Credential=")
+		key, _, _ := strings.Cut(credential, "/")
+		return key
 	}
-	same(t, errors.Is(count("s3://data/missing"), fs.ErrNotExist), true)
-	failsWith(t, count("s3://absent/key"), "the bucket s3://absent does not exist")
-	failsWith(t, open(t).Range(0, 1).SaveAsTextFile(t.Context(), "s3://absent/out"), "the bucket s3://absent does not exist")
-	failsWith(t, count("s3://data/ready", s3Prefix+"secret.key=wrong"), "s3://data/ready", "check the credentials")
-	failsWith(t, count("s3://data/ready", s3Prefix+"secret.key="), "both of")
-	failsWith(t, count("s3://data/ready", s3Prefix+"path.style.access=maybe"), "want true or false")
-	anonymous := []string{s3Prefix + "access.key=", s3Prefix + "secret.key=", s3Prefix + "aws.credentials.provider=org.apache.hadoop.fs.s3a.AnonymousAWSCredentialsProvider"}
-	same(t, errors.Is(count("s3://data/ready", anonymous...), fs.ErrPermission), true)
-	for _, scheme := range []string{"s3", "s3a", "gs", "azblob"} {
-		failsWith(t, count(scheme+":///key"), "names no bucket")
+	same(t, signer(simple, environment, chain, anonymous), "")
+	t.Setenv("AWS_ACCESS_KEY_ID", "environment")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
+	same(t, signer(simple, environment, anonymous), "environment")
+	same(t, signer(chain, anonymous), "environment")
+	useCoreSite(t, "fs.s3a.access.key=site", "fs.s3a.secret.key=secret")
+	same(t, signer(), "site")
+	same(t, signer(simple, environment, anonymous), "site")
+	same(t, signer(environment, simple, anonymous), "environment")
+	same(t, signer(anonymous), "")
+}
+
+func TestServerSideEncryption(t *testing.T) {
+	const header = "X-Amz-Server-Side-Encryption"
+	s := startStore(t, "s3")
+	key := base64.StdEncoding.EncodeToString(bytes.Repeat([]byte{7}, 32))
+	for _, algorithm := range []string{"AES256", "SSE-C"} {
+		sc := s.open(s3Setting+"encryption.algorithm="+algorithm, s3Setting+"encryption.key="+key)
+		lines := sc.Range(0, 1000).Map(padded)
+		succeeds(t, lines.SaveAsTextFile(t.Context(), s.url(algorithm)))
+		same(t, must(sc.TextFile(s.url(algorithm), rdd.Partitions(5)).Collect(t.Context())), must(lines.Collect(t.Context())))
 	}
+	head := must(seaweed.HeadObject(t.Context(), &s3.HeadObjectInput{Bucket: new("data"), Key: new(s.key("AES256/part-00000"))}))
+	same(t, head.ServerSideEncryption, "AES256")
+	if _, err := s.open().TextFile(s.url("SSE-C")).Count(t.Context()); err == nil {
+		t.Error("the files can be read without the key")
+	}
+
+	// SeaweedFS has no KMS here, so the proxy's view of the requests has to do.
+	for want, settings := range map[string][]string{
+		"AES256,,":                       {"server-side-encryption-algorithm=AES256"},
+		"aws:kms,alias/k,":               {"encryption.algorithm=AES256", "bucket.data.server-side-encryption-algorithm=SSE-KMS", "server-side-encryption.key=alias/k"},
+		"aws:kms:dsse,,eyJ0ZWFtIjoiYSJ9": {"encryption.algorithm=DSSE-KMS", "encryption.context=team = a"},
+	} {
+		for i := range settings {
+			settings[i] = s3Setting + settings[i]
+		}
+		sealed := s
+		sealed.FS = must(storage.New(must(conf.Parse(s.with(settings...)))).FS(t.Context(), s.dir))
+		s.inject(1, http.StatusBadRequest)
+		_ = sealed.FS.(*bucket.FS).Bucket.Copy(t.Context(), s.key("copy"), s.key("plain"), nil)
+		_ = sealed.write(t.Context(), s.dir.Join("small").Name, []byte("x"))
+		_ = sealed.write(t.Context(), s.dir.Join("large").Name, make([]byte, 17<<20))
+		var got []string
+		for _, r := range s.seen() {
+			got = append(got, r.Header.Get(header)+","+r.Header.Get(header+"-Aws-Kms-Key-Id")+","+r.Header.Get(header+"-Context"))
+		}
+		same(t, got, []string{want, want, want})
+	}
+	failsWith(t, s.reads(s3Setting+"encryption.algorithm=CSE-KMS"), "CSE-KMS", "SSE-KMS")
+	failsWith(t, s.reads(s3Setting+"encryption.algorithm=SSE-C", s3Setting+"encryption.key=c2hvcnQ="), "256 bits")
+}
+
+func TestS3ErrorsNameTheCause(t *testing.T) {
+	s := startStore(t, "s3")
+	failsWith(t, s.reads(s3Setting+"secret.key=wrong"), s.url("object"), "check the credentials")
+	failsWith(t, s.reads(s3Setting+"secret.key="), "both of")
+	failsWith(t, s.reads(s3Setting+"path.style.access=maybe"), "want true or false")
+	anonymous := append(withoutKeys, s3Setting+"aws.credentials.provider=org.apache.hadoop.fs.s3a.AnonymousAWSCredentialsProvider")
+	same(t, errors.Is(s.reads(anonymous...), fs.ErrPermission), true)
 
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("X-Amz-Bucket-Region", "eu-west-3")
 		w.WriteHeader(http.StatusMovedPermanently)
 	}))
 	defer elsewhere.Close()
-	failsWith(t, count("s3://data/ready", s3Prefix+"endpoint="+elsewhere.URL), `"eu-west-3"`, "endpoint.region")
+	failsWith(t, s.reads(s3Setting+"bucket.data.endpoint="+elsewhere.URL), `"eu-west-3"`, "endpoint.region")
+}
+
+// TestAmazonsEndpoints only builds clients. It sends no request.
+func TestAmazonsEndpoints(t *testing.T) {
+	s := startStore(t, "s3")
+	for endpoint, want := range map[string]string{"s3.amazonaws.com": " us-east-1", "s3.eu-west-3.amazonaws.com": "https://s3.eu-west-3.amazonaws.com eu-west-3"} {
+		var client *s3.Client
+		must(storage.New(must(conf.Parse(s.with(s3Setting+"endpoint="+endpoint)))).FS(t.Context(), s.dir)).(*bucket.FS).Bucket.As(&client)
+		same(t, aws.ToString(client.Options().BaseEndpoint)+" "+client.Options().Region, want)
+	}
 }

@@ -11,14 +11,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/fsouza/fake-gcs-server/fakestorage"
+	"golang.org/x/sync/errgroup"
 
-	"github.com/hibana-go/hibana/internal/conf"
-	"github.com/hibana-go/hibana/internal/storage/bucket"
 	"github.com/hibana-go/hibana/internal/testing/peer"
 	"github.com/hibana-go/hibana/rdd"
 )
@@ -28,72 +31,142 @@ const (
 	secretKey  = "hibana-test-secret"
 	identities = `{"identities": [{"name": "test", "actions": ["Admin", "Read", "List", "Write"],
 		"credentials": [{"accessKey": "` + accessKey + `", "secretKey": "` + secretKey + `"}]}]}`
+
+	azureAccountName = "hibanatest"
+	azureKey         = "aGliYW5hLXRlc3Qtc2VjcmV0"
 )
 
+// Each server has a bucket called "data". The clients reach it as another program would, and not through Hibana.
 var (
-	endpoint string     // of the server
-	store    *bucket.FS // its bucket "data"
+	seaweedURL, azuriteURL string
+	seaweed                *s3.Client
+	azurite                *container.Client
+	fakeGCS                *fakestorage.Server
 )
 
 func TestMain(m *testing.M) {
 	rdd.ServeIfExecutor()
-	if err := withServer(func() { m.Run() }); err != nil {
+	firstPause, maxPause = time.Millisecond, 4*time.Millisecond
+	if err := withServers(func() { m.Run() }); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func s3Settings() map[string]string {
-	return map[string]string{s3Prefix + "endpoint": endpoint, s3Prefix + "access.key": accessKey, s3Prefix + "secret.key": secretKey}
-}
-
-func withServer(run func()) error {
-	dir, err := os.MkdirTemp("", "weed")
+func withServers(run func()) error {
+	dir, err := os.MkdirTemp("", "stores")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	ports, err := freePorts(9)
+	if err = errors.Join(err, hideCredentials(dir)); err != nil {
+		return err
+	}
+	if fakeGCS, err = fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true, PublicHost: "127.0.0.1"}); err != nil {
+		return err
+	}
+	fakeGCS.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "data"})
+
+	var weed, node server
+	defer weed.stop()
+	defer node.stop()
+	var starts errgroup.Group
+	starts.Go(func() error { return startSeaweed(&weed, dir, ports[1:]) })
+	starts.Go(func() error { return startAzurite(&node, dir, ports[0]) })
+	if err = starts.Wait(); err == nil {
+		run()
+	}
+	return err
+}
+
+type server struct{ cmd *exec.Cmd }
+
+// start runs a command, and waits until prepare succeeds.
+func (s *server) start(dir string, cmd *exec.Cmd, prepare func(context.Context) error) error {
+	var log bytes.Buffer
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &log, &log
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	s.cmd = cmd
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	defer cancel()
+	for {
+		if err := prepare(ctx); err == nil {
+			return nil
+		} else if ctx.Err() != nil {
+			s.stop()
+			return fmt.Errorf("%s did not start: %w\n%s", cmd.Path, err, &log)
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+}
+
+func (s *server) stop() {
+	if s.cmd != nil {
+		_, _ = s.cmd.Process.Kill(), s.cmd.Wait() // its data is of no more use
+	}
+}
+
+func startSeaweed(s *server, dir string, ports []int) error {
 	weed, err := peer.Output(exec.Command("../scripts/install-seaweedfs"))
-	if err = errors.Join(err, hideAWSConfiguration(dir), os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600)); err != nil {
+	if err = errors.Join(err, os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600)); err != nil {
 		return err
 	}
 	args := []string{"-logtostderr", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
 		"-master.volumeSizeLimitMB=128", "-volume.max=32", "-volume.minFreeSpace=100MiB", "-filer.localSocket=filer.sock",
 		"-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-s3.localSocket=s3.sock"}
-	ports, err := freePorts(8)
-	if err != nil {
-		return err
-	}
 	for i, service := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, fmt.Sprintf("-%s.port=%d", service, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", service, ports[2*i+1]))
 	}
-	endpoint = fmt.Sprintf("http://127.0.0.1:%d", ports[0])
-
-	var log bytes.Buffer
-	server := exec.Command(weed, args...)
-	server.Dir, server.Stdout, server.Stderr = dir, &log, &log
-	if err := server.Start(); err != nil {
-		return err
-	}
-	if err = makeBucket(); err == nil {
-		run()
-	}
-	_, _ = server.Process.Kill(), server.Wait() // its data is of no more use
-	if err != nil {
-		return fmt.Errorf("SeaweedFS did not start: %w\n%s", err, &log)
-	}
-	return nil
+	seaweedURL = fmt.Sprintf("http://127.0.0.1:%d", ports[0])
+	seaweed = s3.New(s3.Options{
+		BaseEndpoint: &seaweedURL, UsePathStyle: true, Region: "us-east-1", DisableLogOutputChecksumValidationSkipped: true,
+		Credentials: credentials.NewStaticCredentialsProvider(accessKey, secretKey, ""),
+	})
+	return s.start(dir, exec.Command(weed, args...), func(ctx context.Context) error {
+		_, createErr := seaweed.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: new("data")})
+		if _, err := seaweed.PutObject(ctx, &s3.PutObjectInput{Bucket: new("data"), Key: new("ready"), Body: bytes.NewReader(make([]byte, 1<<16))}); err != nil {
+			return errors.Join(createErr, err)
+		}
+		return nil
+	})
 }
 
-// hideAWSConfiguration keeps the tests from the user's credentials, and from any host but the server.
-func hideAWSConfiguration(dir string) (err error) {
+func startAzurite(s *server, dir string, port int) error {
+	paths, err := peer.Output(exec.Command("../scripts/install-azurite"))
+	if err != nil {
+		return err
+	}
+	azuriteURL = fmt.Sprintf("http://127.0.0.1:%d", port)
+	options := &container.ClientOptions{}
+	options.Retry.MaxRetries = -1
+	azurite = must(container.NewClientWithSharedKeyCredential(azuriteURL+"/"+azureAccountName+"/data",
+		must(container.NewSharedKeyCredential(azureAccountName, azureKey)), options))
+	node, script, _ := strings.Cut(paths, "\n")
+	cmd := exec.Command(node, script, "--blobHost", "127.0.0.1", "--blobPort", fmt.Sprint(port), "--inMemoryPersistence", "--silent", "--skipApiVersionCheck")
+	cmd.Env = append(os.Environ(), "AZURITE_ACCOUNTS="+azureAccountName+":"+azureKey)
+	return s.start(dir, cmd, func(ctx context.Context) error { return errorOf(azurite.Create(ctx, nil)) })
+}
+
+// hideCredentials keeps the tests from the user's configuration, and the libraries from asking any other host.
+func hideCredentials(dir string) (err error) {
+	prefixes := []string{"AWS_", "AZURE_", "GOOGLE_", "STORAGE_EMULATOR_", "HADOOP_", "YARN_"}
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "AWS_") {
+		if name, _, _ := strings.Cut(entry, "="); slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
 			err = errors.Join(err, os.Unsetenv(name))
 		}
 	}
 	none := filepath.Join(dir, "none")
-	return errors.Join(err, os.Setenv("AWS_CONFIG_FILE", none), os.Setenv("AWS_SHARED_CREDENTIALS_FILE", none), os.Setenv("AWS_EC2_METADATA_DISABLED", "true"))
+	for name, value := range map[string]string{
+		"AWS_CONFIG_FILE": none, "AWS_SHARED_CREDENTIALS_FILE": none, "AWS_EC2_METADATA_DISABLED": "true",
+		// If a test's credentials were lost on the way, Azure's default chain would look no further than this.
+		"AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential",
+	} {
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return err
 }
 
 func freePorts(n int) (ports []int, err error) {
@@ -106,28 +179,4 @@ func freePorts(n int) (ports []int, err error) {
 		ports = append(ports, l.Addr().(*net.TCPAddr).Port)
 	}
 	return ports, nil
-}
-
-// makeBucket waits until the server stores data.
-func makeBucket() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	defer cancel()
-	settings, err := conf.Parse(s3Settings())
-	if err != nil {
-		return err
-	}
-	if store, err = openS3(ctx, settings, "data"); err != nil {
-		return err
-	}
-	var client *s3.Client
-	store.Bucket.As(&client)
-	for {
-		_, createErr := client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: new("data")})
-		if err = store.Bucket.WriteAll(ctx, "ready", make([]byte, 1<<16), nil); err == nil {
-			return nil
-		} else if ctx.Err() != nil {
-			return errors.Join(createErr, err)
-		}
-		time.Sleep(200 * time.Millisecond)
-	}
 }

@@ -2,174 +2,195 @@
 
 package cloud
 
+// These tests run on every store.
+
 import (
 	"bytes"
-	"context"
+	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"sync"
+	"io/fs"
+	"strings"
 	"testing"
-	"time"
 
-	"github.com/hibana-go/hibana/internal/conf"
-	"github.com/hibana-go/hibana/internal/storage"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/hibana-go/hibana/internal/task"
 	"github.com/hibana-go/hibana/rdd"
 )
 
-// throttle stands in front of a store, and refuses each request some times before it lets it pass.
-type throttle struct {
-	store http.Handler
-
-	mu       sync.Mutex
-	times    int
-	status   int            // of a refusal; zero takes each transient one in turn
-	refused  map[string]int // by request
-	refusals int
+func TestLargeFileInRanges(t *testing.T) {
+	onStores(t, func(t *testing.T, s testStore) {
+		sc, ctx := s.open(), t.Context()
+		lines := sc.Range(0, 200_000, rdd.Partitions(1)).Map(padded) // several parts of an upload
+		succeeds(t, lines.SaveAsTextFile(ctx, s.url("large")))
+		in := sc.TextFile(strings.Replace(s.url("large"), "s3:", "s3a:", 1), rdd.Partitions(7))
+		same(t, must(in.NumPartitions(ctx)), 7)
+		same(t, must(in.Collect(ctx)), must(lines.Collect(ctx)))
+	}, "s3", "gs", "azblob")
 }
 
-func (f *throttle) refuse(times, status int) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.times, f.status, f.refused, f.refusals = times, status, map[string]int{}, 0
-}
-
-func (f *throttle) count() int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.refusals
-}
-
-// verdict returns the status of a refusal, or zero.
-func (f *throttle) verdict(r *http.Request) int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	// Amazon's and Google's libraries mark the attempts of one call alike.
-	call := r.Header.Get("Amz-Sdk-Invocation-Id") + r.Header.Get("X-Goog-Gcs-Idempotency-Token")
-	request := fmt.Sprint(call, r.Method, r.URL)
-	if f.refused[request] >= f.times {
-		return 0
+func TestFormatsAndOddNamesOnACluster(t *testing.T) {
+	type row struct {
+		N    int64
+		Text string
 	}
-	f.refused[request]++
-	f.refusals++
-	if f.status != 0 {
-		return f.status
-	}
-	return []int{503, 429, 500, 502, 504}[f.refusals%5]
-}
-
-func (f *throttle) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	status := f.verdict(r)
-	if status == 0 {
-		f.store.ServeHTTP(w, r)
-		return
-	}
-	_, _ = io.Copy(io.Discard, r.Body)
-	w.WriteHeader(status)
-	if status == http.StatusServiceUnavailable {
-		fmt.Fprint(w, "<Error><Code>SlowDown</Code><Message>Please reduce your request rate.</Message></Error>")
-	}
-}
-
-// testStore is a vendor's library, led through a throttle to SeaweedFS or to a mock.
-type testStore struct {
-	*throttle
-	storage.FS
-	mock     *mockStore
-	stores   *storage.Stores
-	dir      storage.Path
-	settings []string
-}
-
-func startStore(t *testing.T, scheme, dir string) testStore {
-	first, most := firstPause, maxPause
-	firstPause, maxPause = time.Millisecond, 4*time.Millisecond
-	t.Cleanup(func() { firstPause, maxPause = first, most })
-
-	s := testStore{throttle: &throttle{}, mock: newMockStore(), dir: storage.Path{Scheme: scheme, Authority: "data", Name: dir}}
-	front := httptest.NewServer(s.throttle)
-	t.Cleanup(front.Close)
-	settings := s3Settings()
-	switch scheme {
-	case "s3":
-		s.store = httputil.NewSingleHostReverseProxy(must(url.Parse(endpoint)))
-		settings[s3Prefix+"endpoint"], s.settings = front.URL, []string{s3Prefix + "endpoint=" + front.URL}
-	case "gs":
-		s.store = http.HandlerFunc(s.mock.serveGoogle)
-		useGoogle(t, front.URL)
-	case "azblob":
-		s.store = http.HandlerFunc(s.mock.serveAzure)
-		useAzure(t, front.URL)
-	}
-	s.stores = storage.New(must(conf.Parse(settings)))
-	t.Cleanup(func() { succeeds(t, s.stores.Close()) })
-	s.FS = must(s.stores.FS(t.Context(), s.dir))
-	return s
-}
-
-func onEveryStore(t *testing.T, test func(t *testing.T, s testStore)) {
-	dir := "/" + t.Name()
-	for _, scheme := range []string{"s3", "gs", "azblob"} {
-		t.Run(scheme, func(t *testing.T) { test(t, startStore(t, scheme, dir)) })
-	}
-}
-
-func (s testStore) write(ctx context.Context, name string, data []byte) error {
-	w, err := s.Create(ctx, name)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(data)
-	return errors.Join(err, w.Close())
-}
-
-func TestEveryOperationOutlastsThrottling(t *testing.T) {
 	onEveryStore(t, func(t *testing.T, s testStore) {
-		ctx, from, to := t.Context(), s.dir.Join("from"), s.dir.Join("to")
-		for _, size := range []int{0, 10, 2 << 20} { // the last is an upload in parts
-			s.refuse(maxAttempts-1, 0)
-			data := bytes.Repeat([]byte("012345678"), size)
-			succeeds(t, s.write(ctx, from.Name, data))
-			succeeds(t, s.FS.(storage.ObjectStore).Copy(ctx, from.Name, to.Name))
-			succeeds(t, s.Remove(ctx, from.Name))
-			files := must(s.stores.List(ctx, s.dir.String(), false))
-			same(t, len(files), 1)
-			same(t, bytes.Equal(must(s.stores.ReadBytes(ctx, files[0])), data), true)
+		sc, ctx := s.open("spark.master=local-cluster[2,1,512]"), t.Context()
+		rows := sc.Range(0, 5000).Map(func(i int64) row { return row{i, "a,\n" + padded(i)} })
+		want, dir := must(rows.Collect(ctx)), s.url("odd é+%20#/")
+		succeeds(t, rows.SaveAsParquet(ctx, dir+"parquet"))
+		same(t, must(sc.Parquet[row](dir+"parquet").Collect(ctx)), want)
+		succeeds(t, rows.SaveAsCSV(ctx, dir+"csv"))
+		same(t, must(sc.CSV[row](dir+"c*/part-*", rdd.Partitions(5)).Collect(ctx)), want)
+		succeeds(t, rows.SaveAsJSONLines(ctx, dir+"json", rdd.Compression("gzip"), rdd.SplitBy(func(r row) string { return fmt.Sprint("k=", r.N/2000, "/") })))
+		same(t, must(sc.JSONLines[row](dir+"json", rdd.Recursive()).Collect(ctx)), want)
+
+		succeeds(t, sc.SetCheckpointDir(s.url("checkpoints")))
+		same(t, must(rows.Checkpoint().Count(ctx)), 5000)
+		same(t, must(rows.Collect(ctx)), want)
+	})
+}
+
+func TestNamesAreThoseOfOtherPrograms(t *testing.T) {
+	onEveryStore(t, func(t *testing.T, s testStore) {
+		for i, folder := range []string{"h=10%3A00", "h=11", `h=a#b?c"d`, "h=x__y"} {
+			s.put("theirs/"+folder+"/part-0", fmt.Sprint(i))
 		}
+		same(t, s.lines("theirs", rdd.Recursive()), []string{"0", "1", "2", "3"})
+		same(t, s.lines("theirs/h=10%3A00"), []string{"0"})
+		same(t, s.lines("theirs/h=10%*/part-0"), []string{"0"})
+
+		byValue := rdd.SplitBy(func(s string) string { return s })
+		succeeds(t, s.open().Parallelize([]string{"h=10:00"}, rdd.Partitions(1)).SaveAsTextFile(t.Context(), s.url("ours"), byValue))
+		same(t, s.objects("ours"), map[string]string{"_SUCCESS": "", "h=10%3A00/part-00000": "h=10:00\n"})
 	})
 }
 
-func TestSaveOutlastsThrottling(t *testing.T) {
-	onEveryStore(t, func(t *testing.T, s testStore) {
-		sc, ctx := open(t, append(s.settings, "spark.master=local[2,1]")...), t.Context()
-		s.refuse(4, http.StatusServiceUnavailable)
-		succeeds(t, sc.Range(0, 30, rdd.Partitions(30)).SaveAsTextFile(ctx, s.dir.String()))
-		succeeds(t, sc.Range(5, 8).SaveAsTextFile(ctx, s.dir.String(), rdd.Overwrite()))
-		same(t, must(sc.TextFile(s.dir.String()).Collect(ctx)), []string{"5", "6", "7"})
-	})
+func TestContentEncodingDoesNotCutAFileShort(t *testing.T) {
+	var want []string
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	for i := range 1000 {
+		want = append(want, fmt.Sprint("line ", i))
+		fmt.Fprintln(w, want[i])
+	}
+	succeeds(t, w.Close())
+	onStores(t, func(t *testing.T, s testStore) {
+		for _, name := range []string{"access.log", "access.log.gz"} {
+			s.put(name, packed.String(), "gzip")
+			got := s.lines(name)
+			same(t, len(got), len(want))
+			same(t, got, want)
+		}
+	}, "s3", "gs", "azblob")
 }
 
-func TestRetriesEnd(t *testing.T) {
-	onEveryStore(t, func(t *testing.T, s testStore) {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		defer cancel()
-		name := s.dir.Join("object").Name
-		for status, attempts := range map[int]int{http.StatusServiceUnavailable: maxAttempts, http.StatusBadRequest: 1} {
-			for _, operation := range []func() error{
-				func() error { return s.write(ctx, name, []byte("x")) },
-				func() error { return errorOf(s.Stat(ctx, name)) },
-				func() error { return errorOf(s.List(ctx, name)) },
-			} {
-				s.refuse(1000, status)
-				failsWith(t, operation(), name, fmt.Sprint(status))
-				same(t, s.count(), attempts)
+func TestListingPastOnePage(t *testing.T) {
+	onStores(t, func(t *testing.T, s testStore) {
+		var want []string
+		var uploads errgroup.Group
+		uploads.SetLimit(8)
+		for i := range 1010 {
+			name := fmt.Sprintf("%04d", i)
+			want = append(want, s.url("many/"+name))
+			uploads.Go(func() error { s.put("many/"+name, "x"); return nil })
+		}
+		succeeds(t, uploads.Wait())
+		var got []string
+		for _, f := range must(s.stores.List(t.Context(), s.url("many"), false)) {
+			got = append(got, f.Path.String())
+		}
+		same(t, got, want)
+		succeeds(t, s.Remove(t.Context(), s.dir.Join("many").Name))
+		same(t, s.objects("many"), map[string]string{})
+	}, "s3", "gs", "azblob")
+}
+
+func TestAGlobListsOnlyWhatItCanMatch(t *testing.T) {
+	onStores(t, func(t *testing.T, s testStore) {
+		for _, name := range []string{"2025-12/a", "2026-01/a", "2026-02", "2026.txt"} {
+			s.put("logs/"+name, name)
+		}
+		same(t, s.lines("logs/2026-*"), []string{"2026-01/a", "2026-02"})
+		for _, r := range s.seen() {
+			if r.URL.Query().Get("prefix") == s.key("logs/") {
+				t.Errorf("the whole folder was listed: %s", r.URL)
 			}
 		}
+		same(t, errors.Is(errorOf(s.stores.List(t.Context(), s.url("logs/2027-*"), false)), fs.ErrNotExist), true)
+	}, "s3", "gs", "azblob")
+}
+
+func TestCommitExposesNoFailedAttempt(t *testing.T) {
+	onEveryStore(t, func(t *testing.T, s testStore) {
+		sc, ctx, out := s.open("spark.master=local[2,2]"), t.Context(), s.url("out")
+		failing := sc.Range(0, 100).Map(func(i int64) int64 { return 1 / (i - 99) })
+		failsWith(t, failing.SaveAsTextFile(ctx, out), "divide by zero")
+		same(t, s.objects("out"), map[string]string{})
+		same(t, errors.Is(errorOf(sc.TextFile(out).Count(ctx)), fs.ErrNotExist), true)
+
+		succeeds(t, sc.Range(0, 3, rdd.Partitions(3)).SaveAsTextFile(ctx, out))
+		before := map[string]string{"_SUCCESS": "", "part-00000": "0\n", "part-00001": "1\n", "part-00002": "2\n"}
+		failsWith(t, failing.SaveAsTextFile(ctx, out), "already exists")
+		failsWith(t, failing.SaveAsTextFile(ctx, out, rdd.Overwrite()), "divide by zero")
+		same(t, s.objects("out"), before)
+
+		retried := sc.TextFile(out).Coalesce(1).Process(func(task *rdd.Task, s string, emit func(string)) error {
+			if emit(fmt.Sprint(s, ":", task.Attempt())); task.Attempt() == 0 {
+				return errors.New("the first attempt fails")
+			}
+			return nil
+		})
+		succeeds(t, retried.SaveAsTextFile(ctx, out, rdd.Overwrite()))
+		same(t, s.objects("out"), map[string]string{"_SUCCESS": "", "part-00000": "0:1\n1:1\n2:1\n"})
+	})
+}
+
+func TestOverwriteSplits(t *testing.T) {
+	onEveryStore(t, func(t *testing.T, s testStore) {
+		sc, ctx := s.open(), t.Context()
+		byInitial := rdd.SplitBy(func(s string) string { return s[:1] })
+		succeeds(t, sc.Parallelize([]string{"a1", "b1", "b2", "c1"}).SaveAsTextFile(ctx, s.url("out"), byInitial))
+		succeeds(t, sc.Parallelize([]string{"b3", "d1"}).SaveAsTextFile(ctx, s.url("out"), byInitial, rdd.OverwriteSplits()))
+		same(t, s.lines("out", rdd.Recursive()), []string{"a1", "b3", "c1", "d1"})
+	})
+}
+
+func TestAppendAndReplaceWhere(t *testing.T) {
+	type cell struct{ Row, Column, Value string }
+	onEveryStore(t, func(t *testing.T, s testStore) {
+		sc := s.open()
+		save := func(mode rdd.Option, cells ...cell) error {
+			return sc.Parallelize(cells).SaveAsCSV(t.Context(), s.url("table"), mode, rdd.PartitionColumns("row", "column"), rdd.Header(false))
+		}
+		succeeds(t, save(rdd.Append(), cell{"1", "a/b", "old"}, cell{"1", "c", "kept"}, cell{"2", "a/b", "gone"}))
+		succeeds(t, save(rdd.ReplaceWhere("column", "=", "a/b"), cell{"1", "a/b", "new"}))
+		succeeds(t, save(rdd.Append(), cell{"1", "a/b", "added"}))
+		if err := save(rdd.ReplaceWhere("row", "=", "2"), cell{"1", "c", "stray"}); err == nil {
+			t.Error("a record outside the folders was saved")
+		}
+		same(t, s.lines("table", rdd.Recursive()), []string{"new", "added", "kept"})
+
+		succeeds(t, sc.Range(0, 1).SaveAsTextFile(t.Context(), s.url("table"), rdd.Overwrite()))
+		var left []string
+		for _, entry := range must(s.List(t.Context(), s.dir.Join("table").Name)) {
+			left = append(left, entry.Name)
+		}
+		if s.dir.Scheme != "s3" { // SeaweedFS lists emptied folders for a while
+			same(t, left, []string{"_SUCCESS", "part-00000", "part-00001"})
+		}
+	})
+}
+
+func TestMissingPathsAndBuckets(t *testing.T) {
+	onEveryStore(t, func(t *testing.T, s testStore) {
+		sc, ctx := s.open(), t.Context()
+		same(t, errors.Is(errorOf(sc.TextFile(s.url("missing")).Count(ctx)), fs.ErrNotExist), true)
+		absent := strings.Replace(s.url("key"), "://data", "://absent", 1)
+		failsWith(t, errorOf(sc.TextFile(absent).Count(ctx)), "the bucket "+s.dir.Scheme+"://absent", "does not exist")
+		failsWith(t, sc.Range(0, 1).SaveAsTextFile(ctx, absent), "the bucket "+s.dir.Scheme+"://absent", "does not exist")
+		failsWith(t, errorOf(sc.TextFile(s.dir.Scheme+":///key").Count(ctx)), "names no bucket")
 	})
 }
 
@@ -196,20 +217,4 @@ func TestReplacedObjectIsNotRead(t *testing.T) {
 			succeeds(t, opened.Close())
 		}
 	})
-}
-
-func TestAppendBlobMayGrow(t *testing.T) {
-	s, ctx := startStore(t, "azblob", "/logs"), t.Context()
-	store := func(text string) {
-		s.mock.mu.Lock()
-		defer s.mock.mu.Unlock()
-		s.mock.objects["logs/today"] = mockObject{data: []byte(text), generation: len(text), appendable: true}
-	}
-	store("one\n")
-	listed := must(s.stores.List(ctx, s.dir.String(), false))[0]
-	store("one\ntwo\n")
-	opened := must(s.stores.OpenInput(ctx, listed, 0))
-	defer opened.Close()
-	store("one\ntwo\nthree\n")
-	same(t, string(must(io.ReadAll(opened))), "one\n")
 }

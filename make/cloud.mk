@@ -1,4 +1,4 @@
 .PHONY: test-cloud
 
-test-cloud: ## Test s3:// against a SeaweedFS server on loopback, installing it first if need be
+test-cloud: ## Test the object stores against SeaweedFS, Azurite and fake-gcs-server on loopback, installing them first if need be
 	go test -tags cloud -count 1 ./cloud

@@ -39,6 +39,8 @@ type Output struct {
 	Mode         SaveMode
 	// Durable says that there is old data to replace, so attempts sync their files.
 	Durable bool
+	// Implied says that Dir is a folder that an object store made for the staging folder's sake, and will keep.
+	Implied bool
 	// Prefix starts the name of each file, before its number.
 	Prefix string
 }
@@ -95,6 +97,11 @@ func (s *Stores) BeginOutput(ctx context.Context, dir string, mode SaveMode) (Ou
 	if !found && !isObjectStore(fsys) {
 		parent = p.Join("..")
 	}
+	implied := false
+	if _, keepsFolders := fsys.(Pruner); keepsFolders && !found && isObjectStore(fsys) {
+		existed, err := exists(ctx, fsys, p) // an empty folder may be there for its access rights
+		implied = !existed && err == nil
+	}
 	own, err := newLease(ctx, fsys, parent, stagingPrefix)
 	if err != nil {
 		return Output{}, fmt.Errorf("cannot write to %s: %w", p, err)
@@ -105,15 +112,22 @@ func (s *Stores) BeginOutput(ctx context.Context, dir string, mode SaveMode) (Ou
 		beside, _ := fsys.List(ctx, p.Join("..").Name) // the user need not have the right
 		sweepStaging(ctx, own, p.Join(".."), beside)
 	}
-	return Output{Dir: p, Staging: own.dir, Mode: mode, Durable: found, Prefix: newPrefix(mode)}, nil
+	return Output{Dir: p, Staging: own.dir, Mode: mode, Durable: found, Implied: implied, Prefix: newPrefix(mode)}, nil
 }
 
 // AbortOutput removes all that a save has written, in place of CommitOutput. It works even if ctx is cancelled.
 func (s *Stores) AbortOutput(ctx context.Context, o Output) error {
-	if own := s.take(o.Staging); own != nil {
-		return own.remove(ctx)
+	own := s.take(o.Staging)
+	if own == nil {
+		return nil
 	}
-	return nil
+	err := own.remove(ctx)
+	if pruner, ok := own.fsys.(Pruner); ok && o.Implied {
+		ctx, cancel := cleanupContext(ctx)
+		defer cancel()
+		_ = pruner.Prune(ctx, o.Dir.Name) // it fails if another save is writing there
+	}
+	return err
 }
 
 // inspect lists an output folder and reports whether it exists. It refuses the folder if the mode says so.

@@ -27,7 +27,8 @@ var (
 	}
 	defaultFolder = func(conf.Values) (string, error) { return "", nil }
 	homes         = map[string]func(conf.Values) string{}
-	cloudSchemes  = []string{"s3", "s3a", "gs", "azblob"}
+	export        = func(conf.Values) map[string]string { return nil }
+	cloudSchemes  = []string{"s3", "s3a", "gs", "azblob", "abfs", "abfss", "wasb", "wasbs"}
 )
 
 // Register makes a scheme available. Call it from an init function.
@@ -40,6 +41,18 @@ func RegisterDefault(folder func(conf.Values) (string, error)) { defaultFolder =
 // RegisterHome sets how the user's home folder is found under a scheme, so that no save overwrites it.
 // Call it from an init function.
 func RegisterHome(scheme string, home func(conf.Values) string) { homes[scheme] = home }
+
+// RegisterExport sets how a driver passes what its machine's files say about file systems to its executors,
+// as more settings. Call it from an init function.
+func RegisterExport(settings func(conf.Values) map[string]string) { export = settings }
+
+// ExecutorSettings returns the settings that were given, and those that executors need to reach the same file systems.
+func ExecutorSettings(settings conf.Values) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, export(settings))
+	maps.Copy(all, settings.Given())
+	return all
+}
 
 // Stores is the file systems of one process of an application, each opened at its first use.
 type Stores struct {

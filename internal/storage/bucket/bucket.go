@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -25,7 +26,7 @@ type FS struct {
 	Bucket *blob.Bucket
 	// URL is the bucket's, such as s3://logs.
 	URL string
-	// MaxCopy is the size of the largest object that the store copies by itself. Zero means any.
+	// MaxCopy is the size of the largest object that the store copies by itself. Zero means any, and -1 none.
 	MaxCopy int64
 	// These adjust every read and copy. They may be nil.
 	ReadOptions *blob.ReaderOptions
@@ -35,6 +36,8 @@ type FS struct {
 	// ObjectID returns what tells an object from one that replaces it, such as an ETag. It gets the As method of a
 	// [blob.ListObject], [blob.Attributes] or [blob.Reader], and must give the same for each. It may be nil.
 	ObjectID func(as func(any) bool) string
+	// IsFolder gets the As method of a [blob.Attributes], and reports whether the object stands for a folder. It may be nil.
+	IsFolder func(as func(any) bool) bool
 	// Hint returns advice on an error, or "". It may be nil.
 	Hint func(error) string
 }
@@ -46,6 +49,14 @@ const (
 	// oldFolderMark ends the empty objects that stood for folders in early Hadoop, and still do on EMR.
 	oldFolderMark = "_$folder$"
 )
+
+// BareETag drops the quotes and the mark of a weak tag, which a listing and a header may write differently.
+func BareETag[T ~string](tag *T) string {
+	if tag == nil {
+		return ""
+	}
+	return strings.Trim(strings.TrimPrefix(string(*tag), "W/"), `"`)
+}
 
 func keyOf(name string) string { return strings.TrimPrefix(name, "/") }
 
@@ -87,6 +98,9 @@ func (f *FS) Stat(ctx context.Context, name string) (storage.Info, error) {
 		} else if !isMissing(err) {
 			return storage.Info{}, f.explain("stat", name, err)
 		}
+		if isObject && f.IsFolder != nil && f.IsFolder(attributes.As) {
+			return storage.Info{Name: info.Name, Kind: storage.Folder}, nil
+		}
 		if info.Size > 0 {
 			return info, nil
 		}
@@ -118,11 +132,18 @@ func (f *FS) identify(as func(any) bool, modified time.Time) storage.Identity {
 
 // List implements [storage.FS]. A folder that does not exist is empty.
 func (f *FS) List(ctx context.Context, dir string) ([]storage.Info, error) {
+	return f.ListPrefix(ctx, dir, "")
+}
+
+// ListPrefix implements [storage.PrefixLister].
+func (f *FS) ListPrefix(ctx context.Context, dir, start string) ([]storage.Info, error) {
 	var infos []storage.Info
-	prefix, folders := prefixOf(dir), map[string]bool{}
-	err := f.each(ctx, dir, "/", func(o *blob.ListObject) error {
+	prefix, folders, seen := prefixOf(dir), map[string]bool{}, map[string]bool{}
+	err := f.each(ctx, dir, start, "/", func(o *blob.ListObject) error {
 		info := storage.Info{Name: strings.TrimPrefix(o.Key, prefix), Size: o.Size, Modified: o.ModTime}
 		switch {
+		case seen[o.Key]: // Azure can have two entries for one name
+			return nil
 		case info.Name == "/" || info.Name == "" && o.Size > 0:
 			return fmt.Errorf("%s/%s cannot be read as a path: the key has an empty element", f.URL, o.Key)
 		case info.Name == "" || o.Size == 0 && strings.HasSuffix(info.Name, oldFolderMark):
@@ -133,15 +154,15 @@ func (f *FS) List(ctx context.Context, dir string) ([]storage.Info, error) {
 		default:
 			info.Identity = f.identify(o.As, o.ModTime)
 		}
-		infos = append(infos, info)
+		infos, seen[o.Key] = append(infos, info), true
 		return nil
 	})
 	return slices.DeleteFunc(infos, func(i storage.Info) bool { return i.Kind == storage.Regular && i.Size == 0 && folders[i.Name] }), err
 }
 
-// each visits the objects below dir, page after page.
-func (f *FS) each(ctx context.Context, dir, delimiter string, visit func(*blob.ListObject) error) error {
-	objects := f.Bucket.List(&blob.ListOptions{Prefix: prefixOf(dir), Delimiter: delimiter})
+// each visits the objects below dir whose names there begin with start, page after page.
+func (f *FS) each(ctx context.Context, dir, start, delimiter string, visit func(*blob.ListObject) error) error {
+	objects := f.Bucket.List(&blob.ListOptions{Prefix: prefixOf(dir) + start, Delimiter: delimiter})
 	for {
 		o, err := objects.Next(ctx)
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
@@ -210,25 +231,51 @@ func (f *FS) Copy(ctx context.Context, from, to string) error {
 	return w.Close()
 }
 
-// Remove implements [storage.FS].
+// Remove implements [storage.FS]. An empty object may be a folder that can be deleted only when it is empty,
+// so those go last, the deepest first.
 func (f *FS) Remove(ctx context.Context, name string) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(deletesAtATime)
-	remove := func(key string) error {
-		if err := f.Bucket.Delete(ctx, key); !isMissing(err) {
-			return f.explain("remove", "/"+key, err)
-		}
-		return nil
+	emptyByDepth := map[int][]string{}
+	if name != "/" {
+		emptyByDepth[-1] = []string{keyOf(name)}
 	}
-	group.Go(func() error {
-		return f.each(ctx, name, "", func(o *blob.ListObject) error {
-			group.Go(func() error { return remove(o.Key) })
+	err := f.deleteKeys(ctx, func(ctx context.Context, remove func(key string)) error {
+		return f.each(ctx, name, "", "", func(o *blob.ListObject) error {
+			if depth := strings.Count(o.Key, "/"); o.Size == 0 {
+				emptyByDepth[depth] = append(emptyByDepth[depth], o.Key)
+			} else {
+				remove(o.Key)
+			}
 			return nil
 		})
 	})
-	if name != "/" {
-		group.Go(func() error { return remove(keyOf(name)) })
+	for _, depth := range slices.Backward(slices.Sorted(maps.Keys(emptyByDepth))) {
+		if err != nil {
+			break
+		}
+		err = f.deleteKeys(ctx, func(_ context.Context, remove func(key string)) error {
+			for _, key := range emptyByDepth[depth] {
+				remove(key)
+			}
+			return nil
+		})
 	}
+	return err
+}
+
+// deleteKeys deletes, several at a time, the keys that choose passes to remove.
+func (f *FS) deleteKeys(ctx context.Context, choose func(ctx context.Context, remove func(key string)) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(deletesAtATime)
+	group.Go(func() error {
+		return choose(ctx, func(key string) {
+			group.Go(func() error {
+				if err := f.Bucket.Delete(ctx, key); !isMissing(err) {
+					return f.explain("remove", "/"+key, err)
+				}
+				return nil
+			})
+		})
+	})
 	return group.Wait()
 }
 

@@ -42,7 +42,7 @@ func holding(t *testing.T, objects map[string]string) *FS {
 func wantKeys(t *testing.T, f *FS, want ...string) {
 	t.Helper()
 	var keys []string
-	check(t, f.each(t.Context(), "/", "", func(o *blob.ListObject) error {
+	check(t, f.each(t.Context(), "/", "", "", func(o *blob.ListObject) error {
 		keys = append(keys, o.Key)
 		return nil
 	}))

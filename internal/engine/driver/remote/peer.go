@@ -20,6 +20,7 @@ import (
 	"github.com/hibana-go/hibana/internal/engine/executor/control"
 	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/rpc"
+	"github.com/hibana-go/hibana/internal/storage"
 	"github.com/hibana-go/hibana/internal/task"
 	"github.com/hibana-go/hibana/internal/ui/inspect"
 )
@@ -44,7 +45,7 @@ func (b *Backend) register(theirs string) (control.Application, error) {
 	if err != nil {
 		return control.Application{}, err
 	}
-	return control.Application{Settings: b.settings.Given(), Memory: b.cfg.Application.Memory, Limits: b.cfg.Limits}, nil
+	return control.Application{Settings: storage.ExecutorSettings(b.settings), Memory: b.cfg.Application.Memory, Limits: b.cfg.Limits}, nil
 }
 
 // serve lasts as long as an executor's link. All news of the executor reaches the driver from here, and so in order.
