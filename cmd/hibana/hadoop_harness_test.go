@@ -4,14 +4,18 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	ct "github.com/hibana-go/hibana/internal/cluster/clustertest"
@@ -34,10 +38,13 @@ type hadoopUser struct {
 }
 
 // newHadoopUser points c at YARN. Every test's user is the superuser, so each has a prefix of its own.
-func newHadoopUser(c *testCluster) *hadoopUser {
+func newHadoopUser(c *testCluster) *hadoopUser { return newHadoopUserNamed(c, "") }
+
+// newHadoopUserNamed is for commands that run as another user. The test itself remains the superuser.
+func newHadoopUserNamed(c *testCluster, name string) *hadoopUser {
 	config := ct.Must(hadoop.Load(ct.Must(conf.Parse(map[string]string{"spark.hadoop.dfs.replication": "1"}))))
 	prefix := hadooptest.Folder(c.t)
-	u := &hadoopUser{c, prefix + "/" + config.User, ct.Must(hdfs.Connect(c.t.Context(), config, ""))}
+	u := &hadoopUser{c, prefix + "/" + cmp.Or(name, config.User), ct.Must(hdfs.Connect(c.t.Context(), config, ""))}
 	c.t.Cleanup(func() { u.fs.Close() })
 	c.url = "yarn"
 	c.write("config/hibana/spark-defaults.conf", fmt.Sprintf(`
@@ -45,6 +52,14 @@ func newHadoopUser(c *testCluster) *hadoopUser {
 		spark.eventLog.dir                     hdfs://%s/events
 	`, prefix, u.dir))
 	return u
+}
+
+func buildHadoopJob(t *testing.T) string {
+	job := filepath.Join(t.TempDir(), "job")
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", job, "./testdata/hadoopjob").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return job
 }
 
 // records returns lines of 100 bytes whose first 10 differ, in no order and sorted.

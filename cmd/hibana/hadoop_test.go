@@ -10,7 +10,6 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -32,10 +31,7 @@ const awkward = "two \"words\" 'and' $HOME `true` <LOG_DIR> {{PWD}} \\\n"
 // TestHadoop runs the command and real jobs on Hadoop's own daemons.
 func TestHadoop(t *testing.T) {
 	hadooptest.Dir(t)
-	job := filepath.Join(t.TempDir(), "job")
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", job, "./testdata/hadoopjob").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	job := buildHadoopJob(t)
 	user := func(t *testing.T) *hadoopUser {
 		return newHadoopUser(&testCluster{machine: newMachine(t), port: "0", job: job})
 	}
@@ -53,6 +49,7 @@ func TestHadoop(t *testing.T) {
 		"replacement":          testReplacementsGoNearTheData,
 		"memory":               testKilledForMemory,
 		"kill":                 testKill,
+		"no waiting":           testNoWaiting,
 		"refusals":             testRefusals,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -303,15 +300,30 @@ func testKill(u *hadoopUser) {
 	}
 }
 
+func testNoWaiting(u *hadoopUser) {
+	gate := u.gate("gate")
+	id := u.submit("--deploy-mode", "cluster", "-c", "spark.yarn.submit.waitAppCompletion=false", "-c", "spark.yarn.tags=nightly, etl",
+		"--num-executors", "1", u.job, "wait="+gate.dir()).exits(0).says(applicationID)
+	driver := gate.await(1)[0]
+	u.submit("--status", id).exits(0).says(`^tags +etl,nightly$`)
+	for disk := range strings.SplitSeq(variable(driver, "LOCAL_DIRS"), ",") {
+		if ct.Must(filepath.Glob(filepath.Join(disk, variable(driver, "CONTAINER_ID"), "scratch", "hibana-scratch-*"))) == nil {
+			u.t.Errorf("the driver has no scratch folder on %s", disk)
+		}
+	}
+	gate.open()
+	u.wantEnd(id, "SUCCEEDED")
+}
+
 func testRefusals(u *hadoopUser) {
 	closed := ct.Must(net.Listen("tcp", "127.0.0.1:0"))
 	closed.Close()
 	for want, flags := range map[string][]string{
 		`unknown queue: nope.*--queue`: {"--queue", "nope"},
 		`112640 MiB \(spark.executor.memory .* 8192 MiB \(yarn.scheduler.maximum-allocation-mb`: {"--executor-memory", "100g"},
-		`requires Kerberos .*does not support`:                                                  {"-c", "spark.hadoop.hadoop.security.authentication=kerberos"},
-		`99 cores \(spark.executor.cores.*maximum-allocation-vcores`:                            {"--executor-cores", "99"},
-		`through HDFS.*spark.yarn.stagingDir`:                                                   {"-c", "spark.yarn.stagingDir=file:///tmp"},
+		`does not use Kerberos`: {"-c", "spark.hadoop.hadoop.security.authentication=kerberos"},
+		`99 cores \(spark.executor.cores.*maximum-allocation-vcores`: {"--executor-cores", "99"},
+		`through HDFS.*spark.yarn.stagingDir`:                        {"-c", "spark.yarn.stagingDir=file:///tmp"},
 		`cannot reach the ResourceManager.*yarn.resourcemanager.address`: {
 			"-c", "spark.hadoop.yarn.resourcemanager.ha.enabled=false", "-c", "hibana.hadoop.connectTimeout=100ms",
 			"-c", "spark.hadoop.yarn.resourcemanager.address=" + closed.Addr().String(),

@@ -31,6 +31,9 @@ var settingFlags = []struct{ flag, setting, usage string }{
 	{"total-executor-cores", conf.MaxCores.Name, "the most `CORES` to take from a standalone cluster (default: all)"},
 	{"num-executors", conf.ExecutorInstances.Name, "the `NUMBER` of executors (default: as many as fit; 2 on YARN and Kubernetes)"},
 	{"queue", conf.Queue.Name, "the YARN `QUEUE` (default: default)"},
+	{"principal", conf.Principal.Name, "the Kerberos `PRINCIPAL` to log in as (default: the one in the keytab or the ticket cache)"},
+	{"keytab", conf.Keytab.Name, "the `FILE` with that principal's keys; in YARN's cluster mode the ApplicationMaster gets them too"},
+	{"proxy-user", conf.ProxyUser.Name, "the `USER` to act as on Hadoop"},
 	{"secret-file", conf.SecretFile.Name, secretFileUsage},
 }
 
@@ -48,9 +51,6 @@ var sparkOnlyFlags = map[string]string{
 	"driver-library-path": "link C libraries statically, or set LD_LIBRARY_PATH",
 	"py-files":            "send scripts with --files, and run them with Pipe",
 	"remote":              "Spark Connect is not supported; use --master",
-	"proxy-user":          "run the command as that user, or set HADOOP_USER_NAME on YARN",
-	"principal":           "Kerberos is not supported",
-	"keytab":              "Kerberos is not supported",
 }
 
 type submitOptions struct {

@@ -35,7 +35,7 @@ Sizes are binary, as in ´512m´ or ´4g´, and durations are written as ´500ms
 | Seconds | ´spark.network.timeout´, ´…terminationGracePeriodSeconds´, ´spark.shuffle.io.retryWait´, ´…unschedulableTaskSetTimeout´, ´…forceKillTimeout´, and dynamic allocation's but for ´shuffleTracking.timeout´ |
 | Milliseconds | Spark's other durations. Those under ´hibana.´ need a unit. |
 
-The first release took a bare ´maxSizeInFlight´ or ´blockSize´ as bytes, so one gets a warning, and from 65536 up it still means bytes. It also took ´spark.local.dir´ as one folder; a value such as ´/data/a,b´ still is, with a warning. Spark's former names ´spark.yarn.executor.memoryOverhead´, ´spark.yarn.driver.memoryOverhead´ and ´spark.reducer.maxMbInFlight´ are accepted. ´make test-spark´ checks units and defaults against Spark 4.1.2.
+The first release took a bare ´maxSizeInFlight´ or ´blockSize´ as bytes, so one gets a warning, and from 65536 up it still means bytes. It also took ´spark.local.dir´ as one folder; a value such as ´/data/a,b´ still is, with a warning. Spark's former names ´spark.yarn.executor.memoryOverhead´, ´spark.yarn.driver.memoryOverhead´, ´spark.yarn.principal´, ´spark.yarn.keytab´, ´spark.yarn.access.hadoopFileSystems´ and ´spark.reducer.maxMbInFlight´ are accepted. ´make test-spark´ checks units and defaults against Spark 4.1.2.
 
 A ´*´ stands for a name of your choice. Names under ´`+strings.Join(openPrefixes, "´ and ´")+`´ belong to other software and are passed on unchecked.
 

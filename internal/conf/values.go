@@ -25,9 +25,12 @@ var openPrefixes = []string{"spark.hadoop.", "spark.executorEnv.", "spark.yarn.a
 
 // formerNames are the older spellings that Spark still accepts.
 var formerNames = map[string]string{
-	"spark.reducer.maxMbInFlight":        "spark.reducer.maxSizeInFlight",
-	"spark.yarn.driver.memoryOverhead":   "spark.driver.memoryOverhead",
-	"spark.yarn.executor.memoryOverhead": "spark.executor.memoryOverhead",
+	"spark.reducer.maxMbInFlight":         "spark.reducer.maxSizeInFlight",
+	"spark.yarn.access.hadoopFileSystems": "spark.kerberos.access.hadoopFileSystems",
+	"spark.yarn.keytab":                   "spark.kerberos.keytab",
+	"spark.yarn.principal":                "spark.kerberos.principal",
+	"spark.yarn.driver.memoryOverhead":    "spark.driver.memoryOverhead",
+	"spark.yarn.executor.memoryOverhead":  "spark.executor.memoryOverhead",
 }
 
 // Values is a checked, immutable set of settings. The zero value holds only defaults.

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/user"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,12 +14,15 @@ import (
 
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/hadoop/ipc"
+	"github.com/hibana-go/hibana/internal/hadoop/kerberos"
+	"github.com/hibana-go/hibana/internal/hadoop/sasl"
 )
 
 // Environment variables that Hadoop's own clients read too.
 const (
-	ConfDirEnv = "HADOOP_CONF_DIR"
-	UserEnv    = "HADOOP_USER_NAME"
+	ConfDirEnv   = "HADOOP_CONF_DIR"
+	UserEnv      = "HADOOP_USER_NAME"
+	proxyUserEnv = "HADOOP_PROXY_USER"
 )
 
 // SettingPrefix starts the name of a setting that overrides a Hadoop property.
@@ -28,13 +30,20 @@ const SettingPrefix = "spark.hadoop."
 
 // Config is Hadoop's properties, and whom to act as.
 type Config struct {
-	User       string
-	properties map[string]string
-	settings   conf.Values
+	// User is the name by which Hadoop knows that user.
+	User string
+	// Login is nil on a cluster without Kerberos.
+	Login *kerberos.Login
+
+	realUser      string // who authenticates, if that is not User
+	ignoresTokens bool
+	protection    sasl.Policy
+	properties    map[string]string
+	settings      conf.Values
 }
 
 // Load reads the site files in the folders that the environment names, then applies the
-// spark.hadoop.* settings. It refuses a cluster that needs Kerberos.
+// spark.hadoop.* settings.
 func Load(settings conf.Values) (*Config, error) {
 	site := newSite()
 	for _, dir := range confDirs() {
@@ -52,12 +61,13 @@ func Load(settings conf.Values) (*Config, error) {
 		}
 	}
 	maps.Copy(site.values, settings.WithPrefix(SettingPrefix))
-	c := &Config{User: cmp.Or(os.Getenv(UserEnv), loginName()), properties: site.values, settings: settings}
-	if strings.EqualFold(c.Get("hadoop.security.authentication"), "kerberos") {
-		return nil, ipc.ErrKerberos
+	c := &Config{properties: site.values, settings: settings}
+	var err error
+	if c.protection, err = c.Policy("hadoop.rpc.protection"); err != nil {
+		return nil, err
 	}
-	if c.User == "" {
-		return nil, fmt.Errorf("this process has no user name to give Hadoop; set %s", UserEnv)
+	if err := c.identify(); err != nil {
+		return nil, err
 	}
 	return c, nil
 }
@@ -76,14 +86,6 @@ func confDirs() []string {
 		}
 	}
 	return dirs
-}
-
-func loginName() string {
-	current, err := user.Current()
-	if err != nil {
-		return ""
-	}
-	return current.Username[strings.LastIndexByte(current.Username, '\\')+1:] // Windows puts the domain first
 }
 
 // Get returns a property with its ${references} expanded, or "" if it is not set.
@@ -133,6 +135,11 @@ func (c *Config) List(name string) []string {
 // IsTrue reports whether a property is "true".
 func (c *Config) IsTrue(name string) bool { return strings.EqualFold(c.Get(name), "true") }
 
+// Policy returns the levels of protection that a property lists.
+func (c *Config) Policy(name string) (sasl.Policy, error) {
+	return sasl.ParsePolicy(name, c.List(name))
+}
+
 // DefaultFS returns the URL of the file system that holds paths without a scheme, or "".
 func (c *Config) DefaultFS() string {
 	return strings.TrimSuffix(cmp.Or(c.Get("fs.defaultFS"), c.Get("fs.default.name")), "/")
@@ -142,7 +149,8 @@ func (c *Config) DefaultFS() string {
 // source says where the addresses come from, for errors.
 func (c *Config) Daemon(name, protocol string, addresses []string, source string) ipc.Daemon {
 	return ipc.Daemon{
-		Name: name, Protocol: protocol, Addresses: addresses, Source: source, User: c.User,
+		Name: name, Protocol: protocol, Addresses: addresses, Source: source,
+		User: c.User, RealUser: c.realUser, Protection: c.protection,
 		ConnectTimeout:  conf.HadoopConnectTimeout.Get(c.settings),
 		FailoverTimeout: conf.HadoopFailoverTimeout.Get(c.settings),
 	}

@@ -1,7 +1,6 @@
 package hadoop
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/hibana-go/hibana/internal/conf"
-	"github.com/hibana-go/hibana/internal/hadoop/ipc"
+	"github.com/hibana-go/hibana/internal/hadoop/kerberos"
 )
 
 func load(t *testing.T, files, settings map[string]string) (*Config, error) {
@@ -86,10 +85,31 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 	}
 }
 
-func TestLoadRefusesKerberos(t *testing.T) {
-	_, err := load(t, map[string]string{"core-site.xml": configuration(property("hadoop.security.authentication", "KERBEROS"))}, nil)
-	if !errors.Is(err, ipc.ErrKerberos) {
-		t.Errorf("got %v", err)
+// A program may read the configuration only for its object stores.
+func TestLoadNeedsNoTicket(t *testing.T) {
+	t.Setenv(kerberos.CacheEnv, filepath.Join(t.TempDir(), "absent"))
+	t.Setenv(kerberos.ConfigEnv, filepath.Join(t.TempDir(), "absent"))
+	c, err := load(t, map[string]string{"core-site.xml": configuration(property("hadoop.security.authentication", "KERBEROS"))}, nil)
+	if err != nil || c.Login == nil || c.User == "" {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestShortName(t *testing.T) {
+	const rules = `
+		RULE:[2:$1@$0](nn@.*)s/.*/hdfs/
+		RULE:[1:$1@$0](.*@\QCORP.COM\E$)s/@\QCORP.COM\E$///L
+		RULE:[2:$1.$2](.*\.admin)s/(.*)\.admin/$1_root/
+		RULE:[1:$1](a.a.a)s/\./-/g
+		DEFAULT
+		RULE:[1:$1]s/^/guest-/`
+	for principal, want := range map[string]string{
+		"nn/host@HOME": "hdfs", "Ada.Byron@CORP.COM": "ada.byron", "ada/admin@HOME": "ada_root", "a.a.a@HOME": "a-a-a",
+		"ada@HOME": "ada", "etl/host@HOME": "etl", "ada@ELSEWHERE": "guest-ada", "etl/host@ELSEWHERE": "etl", "ada": "ada",
+	} {
+		if got := shortName(principal, "HOME", rules); got != want {
+			t.Errorf("%s: got %s, want %s", principal, got, want)
+		}
 	}
 }
 

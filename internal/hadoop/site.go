@@ -86,7 +86,10 @@ func (s site) apply(e element, dir string, depth int) error {
 }
 
 // clientPrefixes cover the properties that Hibana reads. The rest may hold passwords.
-var clientPrefixes = []string{"fs.default", "fs.permissions.", "dfs.", "yarn.resourcemanager.", "yarn.nodemanager.vmem-"}
+var clientPrefixes = []string{
+	"fs.default", "fs.permissions.", "dfs.", "yarn.resourcemanager.", "yarn.nodemanager.vmem-", "ipc.client.fallback-",
+	"hadoop.rpc.protection", "hadoop.security.authentication", "hadoop.security.auth_to_local", "hadoop.security.token.service.",
+}
 
 // SiteFile returns a core-site.xml from which another machine loads the same view of the cluster.
 func (c *Config) SiteFile() ([]byte, error) {

@@ -6,6 +6,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.PrivilegedExceptionAction;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -19,17 +20,20 @@ import org.apache.hadoop.hdfs.MiniDFSNNTopology;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.net.StandardSocketFactory;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.nodemanager.NodeManager;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 
 /**
  * Hadoop's own daemons in one JVM: two NameNodes and two ResourceManagers on 127.0.0.1, and a
- * DataNode and a NodeManager on each of {@link #HOSTS}.
+ * DataNode and a NodeManager on each of {@link #HOSTS}. They use Kerberos if core-site.xml says so.
  */
 public final class Cluster {
   static final String[] HOSTS = {"127.0.0.2", "127.0.0.3", "127.0.0.4"};
   static final String MASTER = "127.0.0.1";
+  /** Two names of one address, so that each NameNode has a Kerberos principal of its own. */
+  private static final String[] NAMENODE_HOSTS = {MASTER, "localhost"};
   private static final StateChangeRequestInfo BY_USER = new StateChangeRequestInfo(RequestSource.REQUEST_BY_USER);
 
   final Path dir;
@@ -39,14 +43,20 @@ public final class Cluster {
   private final Set<Integer> ports = new HashSet<>();
   private final int[] dataPorts = new int[HOSTS.length];
   MiniDFSCluster dfs;
+  /** A second file system, without high availability. It is null until a test asks for it. */
+  MiniDFSCluster lone;
   private int activeNameNode;
   private int activeResourceManager;
 
   public static void main(String[] args) {
     try {
       Cluster cluster = new Cluster(Path.of(args[0]));
-      cluster.start();
-      new Control(cluster).serve();
+      UserGroupInformation.setConfiguration(new Configuration());
+      cluster.as("rm/" + MASTER, () -> {
+        cluster.start();
+        new Control(cluster).serve();
+        return null;
+      });
     } catch (Throwable t) {
       t.printStackTrace();
     }
@@ -67,11 +77,12 @@ public final class Cluster {
     for (int i = 0; i < 2; i++) {
       int port = freePort(MASTER);
       service.addNN(new MiniDFSNNTopology.NNConf("nn" + i).setIpcPort(port).setHttpPort(freePort(MASTER)));
-      hdfs.set("dfs.namenode.rpc-address.hibana.nn" + i, MASTER + ":" + port);
+      hdfs.set("dfs.namenode.rpc-address.hibana.nn" + i, (UserGroupInformation.isSecurityEnabled() ? NAMENODE_HOSTS[i] : MASTER) + ":" + port);
       for (String name : new String[] {"", "scheduler.", "resource-tracker.", "admin.", "webapp."}) {
         yarn.set("yarn.resourcemanager." + name + "address.rm" + i, MASTER + ":" + freePort(MASTER));
       }
     }
+    yarn.set("yarn.node-labels.fs-store.root-dir", dir.resolve("labels").toUri().toString());
     // The daemons read these from the class path too: a ResourceManager reloads them when it becomes active.
     write(hdfs, "hdfs-site.xml");
     write(yarn, "yarn-site.xml");
@@ -84,8 +95,14 @@ public final class Cluster {
         }
       }
     };
-    dfs = new MiniDFSCluster.Builder(keepsReplication, dir.resolve("dfs").toFile())
-        .nnTopology(new MiniDFSNNTopology().addNameservice(service)).numDataNodes(0).waitSafeMode(false).build();
+    dfs = as("nn/" + NAMENODE_HOSTS[0], () -> new MiniDFSCluster.Builder(keepsReplication, dir.resolve("dfs").toFile())
+        .nnTopology(new MiniDFSNNTopology().addNameservice(service)).numDataNodes(0).waitSafeMode(false).build());
+    if (UserGroupInformation.isSecurityEnabled()) {
+      as("nn/" + NAMENODE_HOSTS[1], () -> {
+        dfs.restartNameNode(1, false);
+        return null;
+      });
+    }
     dfs.transitionToActive(0);
     for (int i = 0; i < HOSTS.length; i++) {
       dataPorts[i] = freePort(HOSTS[i]);
@@ -97,6 +114,31 @@ public final class Cluster {
     for (int i = 0; i < HOSTS.length; i++) {
       startNodeManager(i);
     }
+  }
+
+  /**
+   * Runs an action as a Kerberos principal, if the cluster has Kerberos. A JVM has one login, but
+   * threads keep the principal that they were started with, and so each daemon can have its own.
+   */
+  private <T> T as(String principal, PrivilegedExceptionAction<T> action) throws Exception {
+    if (!UserGroupInformation.isSecurityEnabled()) {
+      return action.run();
+    }
+    return UserGroupInformation.loginUserFromKeytabAndReturnUGI(principal, dir.resolve("kdc/daemons.keytab").toString()).doAs(action);
+  }
+
+  /** Starts {@link #lone} once. Its DataNode encrypts transfers with DIGEST-MD5's own cipher. */
+  int startLoneNameNode() throws Exception {
+    if (lone == null) {
+      Configuration conf = new HdfsConfiguration();
+      conf.unset("dfs.nameservices");
+      conf.unset("dfs.encrypt.data.transfer.cipher.suites");
+      conf.setBoolean("dfs.encrypt.data.transfer", true);
+      conf.set("dfs.encrypt.data.transfer.algorithm", UserGroupInformation.isSecurityEnabled() ? "3des" : "rc4");
+      conf.setInt("dfs.namenode.safemode.extension.testing", 3000);
+      lone = as("nn/" + MASTER, () -> new MiniDFSCluster.Builder(conf, dir.resolve("lone").toFile()).nameNodePort(freePort(MASTER)).build());
+    }
+    return lone.getNameNodePort();
   }
 
   void startDataNode(int i) throws Exception {
@@ -116,7 +158,7 @@ public final class Cluster {
     conf.set("yarn.nodemanager.hostname", HOSTS[i]);
     conf.set("yarn.nodemanager.localizer.address", HOSTS[i] + ":0");
     conf.set("yarn.nodemanager.webapp.address", HOSTS[i] + ":0");
-    conf.set("yarn.nodemanager.local-dirs", dir.resolve("local-" + HOSTS[i]).toString());
+    conf.set("yarn.nodemanager.local-dirs", dir.resolve("local-" + HOSTS[i]) + "," + dir.resolve("local-" + HOSTS[i] + "-b"));
     conf.set("yarn.nodemanager.log-dirs", dir.resolve("logs-" + HOSTS[i]).toString());
     nodeManagers[i] = new NodeManager();
     nodeManagers[i].init(conf);
@@ -164,7 +206,7 @@ public final class Cluster {
   /** Picks below the ephemeral range, so that no outgoing connection takes the port before its daemon does. */
   private int freePort(String host) {
     while (true) {
-      int port = 20000 + (int) (Math.random() * 10000);
+      int port = Integer.getInteger("first.port") + (int) (Math.random() * 2500);
       try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getByName(host))) {
         if (ports.add(port)) {
           return port;

@@ -1,6 +1,8 @@
 import java.io.BufferedReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -12,20 +14,28 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.FsShell;
+import org.apache.hadoop.fs.SafeModeAction;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.protocolPB.ClientNamenodeProtocolPB;
+import org.apache.hadoop.hdfs.server.namenode.NameNodeAdapter;
 import org.apache.hadoop.ipc.ProtobufRpcEngine2;
 import org.apache.hadoop.ipc.RPC;
+import org.apache.hadoop.ipc.Server;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.token.delegation.AbstractDelegationTokenSecretManager;
 import org.apache.hadoop.thirdparty.protobuf.BlockingService;
 import org.apache.hadoop.thirdparty.protobuf.DescriptorProtos.FileDescriptorSet;
 import org.apache.hadoop.thirdparty.protobuf.Descriptors.FileDescriptor;
 import org.apache.hadoop.util.ToolRunner;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeDecommissioningEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeEvent;
@@ -43,6 +53,7 @@ final class Control {
     "security.proto.SecurityProtos", "hdfs.protocol.proto.AclProtos", "hdfs.protocol.proto.HdfsProtos",
     "hdfs.protocol.proto.ClientNamenodeProtocolProtos", "hdfs.protocol.proto.ClientDatanodeProtocolProtos",
     "hdfs.protocol.proto.DataTransferProtos", "yarn.proto.YarnProtos", "yarn.proto.YarnServiceProtos",
+    "yarn.proto.YarnSecurityTokenProtos",
   };
 
   private final Cluster cluster;
@@ -108,6 +119,21 @@ final class Control {
           throw new IllegalStateException("hdfs dfs failed; see daemons.log");
         }
       }
+      case "lone-namenode" -> Files.writeString(Path.of(words[1]), Cluster.MASTER + ":" + cluster.startLoneNameNode());
+      case "restart-lone-namenode" -> cluster.lone.restartNameNode(0, false);
+      case "lone-safe-mode" -> cluster.lone.getFileSystem().setSafeMode(SafeModeAction.valueOf(words[1]));
+      case "label" -> {
+        rm.getNodeLabelManager().addToCluserNodeLabels(List.of(NodeLabel.newInstance(words[2], true)));
+        rm.getNodeLabelManager().addLabelsToNode(Map.of(NodeId.newInstance(words[1], 0), Set.of(words[2])));
+      }
+      case "unlabel" -> rm.getNodeLabelManager().replaceLabelsOnNode(Map.of(NodeId.newInstance(words[1], 0), Set.of()));
+      case "token-lifetime" -> limitTokens(rm, Long.parseLong(words[1]));
+      case "hang-up" -> {
+        hangUpOnUsers(cluster.resourceManager().getClientRMService().getServer());
+        for (int i = 0; i < 2; i++) {
+          hangUpOnUsers(NameNodeAdapter.getRpcServer(cluster.dfs.getNameNode(i)));
+        }
+      }
       case "descriptors" -> writeDescriptors(Path.of(words[1]));
       case "kerberos-server" -> Files.writeString(Path.of(words[1]), Cluster.MASTER + ":" + startKerberosServer());
       default -> throw new IllegalArgumentException("unknown command " + words[0]);
@@ -124,6 +150,29 @@ final class Control {
       Method method = keys.getClass().getDeclaredMethod(step);
       method.setAccessible(true);
       method.invoke(keys);
+    }
+  }
+
+  /** Sets the longest life, in milliseconds, of the delegation tokens that are issued from now on. */
+  private void limitTokens(RMContext rm, long lifetime) throws Exception {
+    Field field = AbstractDelegationTokenSecretManager.class.getDeclaredField("tokenMaxLifetime");
+    field.setAccessible(true);
+    field.setLong(rm.getRMDelegationTokenSecretManager(), lifetime);
+    for (int i = 0; i < 2; i++) {
+      field.setLong(NameNodeAdapter.getDtSecretManager(cluster.dfs.getNamesystem(i)), lifetime);
+    }
+  }
+
+  /** Closes a server's connections, but for those of the daemons, so that their clients must authenticate again. */
+  private static void hangUpOnUsers(Server server) throws Exception {
+    Method list = Server.class.getDeclaredMethod("getConnections");
+    Method close = Server.class.getDeclaredMethod("closeConnection", Server.Connection.class);
+    Field user = Server.Connection.class.getDeclaredField("user");
+    AccessibleObject.setAccessible(new AccessibleObject[] {list, close, user}, true);
+    for (Server.Connection connection : (Server.Connection[]) list.invoke(server)) {
+      if (user.get(connection) instanceof UserGroupInformation caller && !caller.getShortUserName().equals("hadoop")) {
+        close.invoke(server, connection);
+      }
     }
   }
 

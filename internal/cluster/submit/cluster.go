@@ -73,7 +73,7 @@ func runOnCluster(ctx context.Context, job Job, master cluster.Master, app app, 
 		return 0, err
 	}
 	id = printable.Line(id)
-	if job.Detach {
+	if job.Detach || master.Kind == cluster.YARN && !conf.WaitAppCompletion.Get(s.Settings) && !job.KillOnExit {
 		_, err := fmt.Fprintln(job.Stdout, id)
 		return 0, err
 	}

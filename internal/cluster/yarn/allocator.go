@@ -33,6 +33,7 @@ type allocator struct {
 	log          *slog.Logger
 	interval     time.Duration
 	localityWait time.Duration
+	label        string // of the executors' nodes
 	wake         mailbox.Signal
 
 	racks   map[string]string // by host; only run uses these two
@@ -70,6 +71,7 @@ func newAllocator(master *yarnrpc.Master, rm *yarnrpc.Client, settings conf.Valu
 		master: master, rm: rm, log: log, wake: mailbox.NewSignal(), executors: map[yarnrpc.ContainerID]*executor{},
 		interval:     conf.AllocateInterval.Get(settings),
 		localityWait: conf.LocalityWait.Get(settings),
+		label:        conf.ExecutorNodeLabel.Get(settings),
 	}
 }
 
@@ -189,7 +191,7 @@ func (a *allocator) refreshRacks(ctx context.Context) {
 	}
 	var err error
 	a.racksAt = time.Now()
-	if a.racks, err = a.rm.Racks(ctx); err != nil {
+	if a.racks, err = a.rm.Racks(ctx, a.label); err != nil {
 		a.log.Warn("cannot list the nodes, so containers may be far from their data", "error", err)
 	}
 }

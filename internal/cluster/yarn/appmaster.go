@@ -41,6 +41,7 @@ type appMaster struct {
 	master    *yarnrpc.Master
 	allocator *allocator
 	output    *output
+	tokens    *tokenFeed
 	log       *slog.Logger
 
 	attached chan struct{} // closed once a driver has come
@@ -71,6 +72,9 @@ func runAppMaster(logs string) (err error) {
 		return fmt.Errorf("starting the ApplicationMaster: %w", err)
 	}
 	v, err := am.run(signalled)
+	if ipc.IsRemote(err, "InvalidLabelResourceRequestException") { // another attempt would be refused too
+		v, err = verdict{yarnrpc.Failed, fmt.Sprintf("%v (see %s)", err, conf.ExecutorNodeLabel.Name)}, nil
+	}
 	if err == nil {
 		am.log.Info("finishing", "status", v.status.String(), "diagnostics", v.diagnostics)
 		err = am.master.Finish(signalled, v.status, v.diagnostics)
@@ -109,13 +113,15 @@ func startAppMaster(ctx context.Context, logs string) (am *appMaster, err error)
 	if err != nil {
 		return nil, err
 	}
-	tokenFile, err := os.ReadFile(os.Getenv("HADOOP_TOKEN_FILE_LOCATION"))
+	tokens, err := hadoop.GivenTokens()
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := ipc.ParseTokens(tokenFile)
-	if err != nil {
-		return nil, err
+	am.tokens = newTokenFeed(tokens)
+	if am.plan.ReplacesTokens && am.plan.Driver != nil {
+		if err := am.replaceTokens(ctx, tokens); err != nil {
+			return nil, err
+		}
 	}
 	if am.staging, err = openStaging(ctx, config, am.plan.Staging); err != nil {
 		return nil, err
@@ -229,8 +235,11 @@ func (am *appMaster) newPool(ctx context.Context, spec *wire.Executors) (*pool, 
 	am.mu.Unlock()
 
 	// NodeManagers cache a file by its name, so none is used twice.
-	file := fmt.Sprintf("executors-%s-%d", os.Getenv("CONTAINER_ID"), number)
+	file := fmt.Sprintf("executors-%s-%d", os.Getenv(containerEnv), number)
 	spec.Env = append([][]byte{[]byte(hadoop.UserEnv + "=" + am.plan.User)}, spec.Env...)
+	if am.plan.ReplacesTokens {
+		spec.AppMaster, spec.AppMasterKey = am.server.Address(), am.plan.Key
+	}
 	if err := am.staging.putMessage(ctx, file, spec); err != nil {
 		return nil, err
 	}
@@ -239,8 +248,11 @@ func (am *appMaster) newPool(ctx context.Context, spec *wire.Executors) (*pool, 
 		return nil, err
 	}
 	return &pool{
-		number: number, size: size, trackingURL: spec.TrackingUrl, feed: cluster.NewFeed(),
-		launch: func(id task.ExecutorID) yarnrpc.ContainerLaunchContext { return executorLaunch(resources, id, file) },
+		number: number, size: size, label: conf.ExecutorNodeLabel.Get(am.settings), trackingURL: spec.TrackingUrl, feed: cluster.NewFeed(),
+		launch: func(id task.ExecutorID) yarnrpc.ContainerLaunchContext {
+			tokens, _ := am.tokens.current()
+			return executorLaunch(resources, tokens, id, file)
+		},
 	}, nil
 }
 
@@ -258,6 +270,14 @@ func (am *appMaster) obey(stream *connect.BidiStream[wire.Order, wire.Event], p 
 			am.allocator.release(task.ExecutorID(kind.Release))
 		case *wire.Order_Replace:
 			am.allocator.replace(task.ExecutorID(kind.Replace))
+		case *wire.Order_Tokens:
+			tokens, err := ipc.ParseTokens(kind.Tokens.Content)
+			if err == nil {
+				err = am.tokens.replace(tokens)
+			}
+			if err != nil {
+				am.log.Warn("could not take the driver's new delegation tokens", "error", err)
+			}
 		case *wire.Order_Outcome:
 			switch {
 			case kind.Outcome.Interrupted:

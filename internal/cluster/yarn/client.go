@@ -13,6 +13,7 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster/yarn/wire"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/hadoop"
+	"github.com/hibana-go/hibana/internal/hadoop/ipc"
 	"github.com/hibana-go/hibana/internal/hadoop/yarnrpc"
 	"github.com/hibana-go/hibana/internal/rpc"
 )
@@ -32,6 +33,8 @@ type client struct {
 	rm   *yarnrpc.Client
 	log  *slog.Logger
 	root staging // opened by stagingOf
+	// credentials are those of the application that submit has submitted.
+	credentials credentials
 }
 
 func newClient(settings conf.Values, log *slog.Logger) (*client, error) {
@@ -91,6 +94,9 @@ func (c *client) submit(ctx context.Context, app application) (id yarnrpc.Applic
 	}()
 	p := app.plan
 	p.Application, p.User, p.Settings, p.Staging, p.Key = id.String(), c.config.User, c.settings.Given(), folder.url(), rpc.NewKey()
+	if c.credentials, err = c.delegate(ctx, app); err != nil {
+		return id, err
+	}
 	resources, err := c.stage(ctx, folder, app)
 	if err != nil {
 		return id, fmt.Errorf("staging the program (see %s): %w", conf.StagingDir.Name, err)
@@ -98,7 +104,9 @@ func (c *client) submit(ctx context.Context, app application) (id yarnrpc.Applic
 	report, err := c.rm.Submit(ctx, yarnrpc.ApplicationSubmissionContext{
 		ApplicationID: id, ApplicationName: app.name, ApplicationType: applicationType,
 		Queue: conf.Queue.Get(c.settings), MaxAppAttempts: int32(min(conf.MaxAppAttempts.Get(c.settings), 1<<20)),
-		Resource: app.first, AMContainerSpec: appMasterLaunch(resources),
+		Resource: app.first, AMContainerResourceRequest: c.labelledRequest(app.first),
+		AMContainerSpec:          appMasterLaunch(resources, ipc.EncodeTokens(c.credentials.tokens)),
+		CancelTokensWhenComplete: !c.credentials.keepTokens, ApplicationTags: conf.Tags.Get(c.settings),
 	})
 	if err != nil {
 		return id, refused(err)
@@ -110,6 +118,15 @@ func (c *client) submit(ctx context.Context, app application) (id yarnrpc.Applic
 		c.log.Warn("could not remove old staging folders", "error", err)
 	}
 	return id, nil
+}
+
+// labelledRequest asks for the first container on nodes with a label. The submission's own label would hold for the executors too.
+func (c *client) labelledRequest(size yarnrpc.Resource) []yarnrpc.ResourceRequest {
+	label := conf.AppMasterNodeLabel.Get(c.settings)
+	if label == "" {
+		return nil
+	}
+	return []yarnrpc.ResourceRequest{{ResourceName: yarnrpc.Anywhere, Capability: size, NumContainers: 1, RelaxLocality: true, NodeLabelExpression: label}}
 }
 
 func (a application) role() role {
@@ -132,6 +149,10 @@ func (c *client) stage(ctx context.Context, folder staging, app application) ([]
 	group.SetLimit(uploads)
 	group.Go(func() error { return folder.put(uploadCtx, siteFile, bytes.NewReader(site)) })
 	group.Go(func() error { return folder.putMessage(uploadCtx, planFile, app.plan) })
+	for name, content := range c.credentials.files {
+		names = append(names, name)
+		group.Go(func() error { return folder.put(uploadCtx, name, bytes.NewReader(content)) })
+	}
 	for name, local := range app.files {
 		names = append(names, name)
 		group.Go(func() error { return folder.putFile(uploadCtx, name, local) })

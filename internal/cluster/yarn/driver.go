@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/cluster"
@@ -30,8 +31,12 @@ func (am *appMaster) runDriver(ctx context.Context) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
+	scratch, err := scratchFolders(am.dir)
+	if err != nil {
+		return verdict{}, err
+	}
 	driver, err := process.Start(process.Spec{
-		Path: filepath.Join(am.dir, programFile), Args: toStrings(am.plan.Driver.Args), Env: am.driverEnv(),
+		Path: filepath.Join(am.dir, programFile), Args: toStrings(am.plan.Driver.Args), Env: am.driverEnv(scratch),
 		Stdout: stdout, Stderr: stderr,
 	})
 	if err != nil {
@@ -55,12 +60,12 @@ func (am *appMaster) runDriver(ctx context.Context) (verdict, error) {
 	return verdict{yarnrpc.Failed, fmt.Sprintf("the driver exited with status %d (%s)", status, reason)}, nil
 }
 
-func (am *appMaster) driverEnv() []string {
+func (am *appMaster) driverEnv(scratch []string) []string {
 	host := os.Getenv(nodeHostEnv)
 	settings := map[string]string{conf.UIHost.Name: host}
 	maps.Copy(settings, am.plan.Settings)
 	// What was meant for the submitting machine would be wrong here.
-	settings[conf.DriverHost.Name], settings[conf.LocalDir.Name] = host, am.dir
+	settings[conf.DriverHost.Name], settings[conf.LocalDir.Name] = host, strings.Join(scratch, ",")
 	delete(settings, conf.DriverBindAddress.Name)
 	encoded, _ := json.Marshal(settings) // strings cannot fail
 

@@ -16,8 +16,9 @@ var (
 	stderrTail  = regexp.MustCompile(`(?s)Last \d+ bytes of \S*stderr\S* :\n(.*?)(?:\n\[\d{4}-\d\d-\d\d |\nFor more detailed output|$)`)
 	timestamp   = regexp.MustCompile(`\[\d{4}-\d\d-\d\d [\d:.]+\]|\[\w{3} \w{3} \d\d [\d:]+ \S+ \d{4}\]`)
 	exitCode    = regexp.MustCompile(`exited with +exitCode: (-?\d+)`)
-	// driverExit is how the ApplicationMaster starts its diagnostics for a driver that failed.
-	driverExit = regexp.MustCompile(`(?m)^the driver exited with status (\d+)`)
+	// driverExit is how the ApplicationMaster starts its diagnostics for a driver that failed. A ResourceManager
+	// that has restarted puts words of its own before them.
+	driverExit = regexp.MustCompile(`(?m)^(?:Attempt recovered after RM restart)*the driver exited with status (\d+)`)
 )
 
 const maxReason = 1500
@@ -104,7 +105,12 @@ func (r role) failure(report yarnrpc.ApplicationReport) error {
 
 // refused adds the setting to change to the ResourceManager's refusal of an application.
 func refused(err error) error {
-	if strings.Contains(strings.ToLower(err.Error()), "queue") {
+	switch text := strings.ToLower(err.Error()); {
+	case strings.Contains(text, "label"):
+		return fmt.Errorf("%w (see %s)", err, conf.AppMasterNodeLabel.Name)
+	case strings.Contains(text, "failed to renew token"):
+		return fmt.Errorf("%w (if the ResourceManager cannot reach that file system, list it in %s)", err, conf.UnrenewedFileSystems.Name)
+	case strings.Contains(text, "queue"):
 		return fmt.Errorf("%w (choose the queue with --queue or %s)", err, conf.Queue.Name)
 	}
 	return err

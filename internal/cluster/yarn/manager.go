@@ -20,6 +20,7 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster/yarn/wire"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/hadoop"
+	"github.com/hibana-go/hibana/internal/hadoop/ipc"
 	"github.com/hibana-go/hibana/internal/hadoop/yarnrpc"
 	"github.com/hibana-go/hibana/internal/rpc"
 	"github.com/hibana-go/hibana/internal/task"
@@ -42,6 +43,7 @@ type manager struct {
 	mu      sync.Mutex
 	stream  *connect.BidiStreamForClientSimple[wire.Order, wire.Event] // nil between ApplicationMasters
 	demand  *wire.Demand
+	tokens  *wire.TokenFile // nil until the first have been replaced
 	closing bool
 }
 
@@ -88,6 +90,9 @@ func Open(ctx context.Context, app cluster.Application) (cluster.Manager, error)
 	}
 	m.feed = cluster.NewFeed()
 	go m.run(lifetime)
+	if d := m.credentials.delegator; d != nil {
+		go d.keepReplacing(lifetime, m.credentials.tokens, m.publish)
+	}
 	return m, nil
 }
 
@@ -172,6 +177,9 @@ func (m *manager) attach(ctx context.Context, address string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.stream = stream
+	if m.tokens != nil {
+		m.send(&wire.Order{Kind: &wire.Order_Tokens{Tokens: m.tokens}})
+	}
 	if m.demand != nil {
 		m.send(&wire.Order{Kind: &wire.Order_Demand{Demand: m.demand}})
 	}
@@ -227,6 +235,16 @@ func (m *manager) relay() ([]task.ExecutorID, error) {
 // send drops an order that has no ApplicationMaster to go to. The next gets the demand again.
 func (m *manager) send(order *wire.Order) bool {
 	return m.stream != nil && m.stream.Send(order) == nil
+}
+
+// publish sends new delegation tokens to the ApplicationMaster, and keeps them for the next.
+func (m *manager) publish(tokens []ipc.Token) error {
+	m.config.KeepTokens(tokens)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.tokens = &wire.TokenFile{Content: ipc.EncodeTokens(tokens)}
+	m.send(&wire.Order{Kind: &wire.Order_Tokens{Tokens: m.tokens}})
+	return nil
 }
 
 func (m *manager) Events() <-chan cluster.Event { return m.feed.Events() }

@@ -14,6 +14,7 @@ import (
 type pool struct {
 	number      int32 // from 1
 	size        yarnrpc.Resource
+	label       string // of the nodes that may run them, or empty
 	launch      func(task.ExecutorID) yarnrpc.ContainerLaunchContext
 	trackingURL string
 	feed        *cluster.Feed
@@ -42,10 +43,14 @@ func (p *pool) missing() int {
 func (p *pool) asks(racks map[string]string, insist bool) []yarnrpc.ResourceRequest {
 	var asks []yarnrpc.ResourceRequest
 	ask := func(priority yarnrpc.Priority, place string, n int, relax bool) {
+		request := yarnrpc.ResourceRequest{
+			Priority: priority, ResourceName: place, Capability: p.size, NumContainers: int32(min(n, 1<<20)), RelaxLocality: relax,
+		}
+		if place == yarnrpc.Anywhere {
+			request.NodeLabelExpression = p.label
+		}
 		if n > 0 {
-			asks = append(asks, yarnrpc.ResourceRequest{
-				Priority: priority, ResourceName: place, Capability: p.size, NumContainers: int32(min(n, 1<<20)), RelaxLocality: relax,
-			})
+			asks = append(asks, request)
 		}
 	}
 	placed, perRack := 0, map[string]int{}

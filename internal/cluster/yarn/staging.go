@@ -31,6 +31,9 @@ const (
 	programFile = "program"
 	planFile    = "plan"
 	siteFile    = "conf/core-site.xml"
+	// These let an ApplicationMaster log in.
+	keytabFile   = "keytab"
+	kerberosFile = "conf/krb5.conf"
 
 	localDir = ".hibana"
 )
@@ -57,13 +60,23 @@ func openStagingRoot(ctx context.Context, config *hadoop.Config, settings conf.V
 	if base.Scheme != hdfs.Scheme {
 		return staging{}, fmt.Errorf("YARN gets the program through HDFS, and %s is not on it; set fs.defaultFS or %s to an hdfs:// URL", base, conf.StagingDir.Name)
 	}
+	if conf.StagingDir.Get(settings) != "" { // it may be shared, and only its owner can write in a folder that is made there
+		base = base.Join(config.User)
+	}
 	return openStaging(ctx, config, base.Join(stagingRoot).String())
 }
 
+// splitURL takes apart the URL of a file on HDFS.
+func splitURL(url string) (authority, name string, ok bool) {
+	rest, ok := strings.CutPrefix(url, hdfs.Scheme+"://")
+	authority, name, _ = strings.Cut(rest, "/")
+	return authority, "/" + name, ok
+}
+
 func openStaging(ctx context.Context, config *hadoop.Config, url string) (staging, error) {
-	authority, dir, _ := strings.Cut(strings.TrimPrefix(url, hdfs.Scheme+"://"), "/")
+	authority, dir, _ := splitURL(url)
 	fs, err := hdfs.Connect(ctx, config, authority)
-	return staging{fs, "/" + dir}, err
+	return staging{fs, dir}, err
 }
 
 func (s staging) of(id yarnrpc.ApplicationID) staging {

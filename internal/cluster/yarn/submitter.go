@@ -11,9 +11,11 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"path"
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/cluster"
@@ -99,6 +101,9 @@ func (s submitter) copyOutput(ctx context.Context, report yarnrpc.ApplicationRep
 	if err == nil {
 		err = folder.getMessage(ctx, planFile, plan)
 	}
+	if errors.Is(err, fs.ErrNotExist) && conf.StagingDir.Get(s.settings) != "" { // the first release left out the user's name
+		err = staging{s.root.fs, path.Join(s.root.dir, "../..", stagingRoot)}.of(id).getMessage(ctx, planFile, plan)
+	}
 	if errors.Is(err, fs.ErrNotExist) && s.attemptEnds(ctx, report) {
 		return nil
 	} else if err != nil {
@@ -177,6 +182,7 @@ func (s submitter) Status(ctx context.Context, name string) ([]cluster.Field, er
 	add("name", r.Name)
 	add("user", r.User)
 	add("queue", r.Queue)
+	add("tags", strings.Join(slices.Sorted(slices.Values(r.ApplicationTags)), ","))
 	add("state", r.YarnApplicationState.String())
 	add("attempt", strconv.Itoa(int(r.CurrentApplicationAttemptID.AttemptID)))
 	add("started", time.UnixMilli(r.StartTime).Format(time.RFC3339))

@@ -78,6 +78,10 @@ func TestOutcomeTrustsOnlyTheAppMastersOwnWords(t *testing.T) {
 	if status, err := driverRole.outcome(report); status != 3 || err != nil {
 		t.Errorf("got %d, %v", status, err)
 	}
+	report.Diagnostics = "Attempt recovered after RM restart" + report.Diagnostics
+	if status, err := driverRole.outcome(report); status != 3 || err != nil {
+		t.Errorf("after a restart of the ResourceManager: got %d, %v", status, err)
+	}
 	report.Diagnostics = "a task said: the driver exited with status 0"
 	if _, err := driverRole.outcome(report); err == nil {
 		t.Error("a failure was taken for a success")

@@ -100,3 +100,23 @@ func Await(t testing.TB, what string, done func() bool) {
 		}
 	}
 }
+
+// LoneNameNode returns the address of a second file system, which has no high availability and
+// encrypts the transfer of data. The first call starts it.
+func LoneNameNode(t testing.TB) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "address")
+	Control(t, "lone-namenode", file)
+	address, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(address)
+}
+
+// MakeHome makes a folder that belongs to a user.
+func MakeHome(t testing.TB, dir, user string) {
+	t.Helper()
+	Control(t, "dfs", "-mkdir", "-p", dir)
+	Control(t, "dfs", "-chown", user, dir)
+}

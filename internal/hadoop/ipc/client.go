@@ -1,7 +1,8 @@
-// Package ipc is a client of Hadoop's RPC, with simple and token authentication and failover.
+// Package ipc is a client of Hadoop's RPC, with failover, and with authentication by name, token or Kerberos.
 package ipc
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/hibana-go/hibana/internal/hadoop/sasl"
 )
 
 // Daemon says whom to call, and as whom.
@@ -20,9 +23,16 @@ type Daemon struct {
 	// Addresses are tried in turn until one is active. Source says where they are configured.
 	Addresses []string
 	Source    string
-	User      string
-	// ConnectTimeout is how long a call keeps trying while no address has ever answered, and
-	// FailoverTimeout how long once one has. Each address is tried at least once.
+	// User is whom the calls act as. RealUser is set if the caller is someone else, who may act for User.
+	User, RealUser string
+	// Credential is set on a cluster with Kerberos, and is called for each new connection.
+	// AllowSimple permits calls by name alone to a daemon that turns out to have no Kerberos.
+	Credential  func(context.Context, Server) (Credential, error)
+	AllowSimple bool
+	// Protection applies to connections that authenticate.
+	Protection sasl.Policy
+	// ConnectTimeout is how long a call keeps trying while no address has ever answered or
+	// authentication fails, and FailoverTimeout how long otherwise. Each address is tried at least once.
 	ConnectTimeout, FailoverTimeout time.Duration
 }
 
@@ -36,6 +46,7 @@ type Client struct {
 	lastCall int32
 	active   int // index of the address that answered last
 	answered bool
+	simple   bool // the daemon has no Kerberos, though this end has
 	idle     []*conn
 	closed   bool
 }
@@ -53,11 +64,18 @@ func NewClient(d Daemon) *Client {
 	return c
 }
 
-// SetToken makes new connections authenticate with token instead of the user's name.
+// SetToken makes new connections authenticate with token instead of the user's name or credential.
 func (c *Client) SetToken(token Token) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.token = &token
+}
+
+// IsSecure reports whether both ends use Kerberos, as far as the calls so far have shown.
+func (c *Client) IsSecure() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.daemon.Credential != nil && !c.simple
 }
 
 // Call runs a method and decodes its result into reply. It rides out a restart or failover: every
@@ -70,6 +88,7 @@ func (c *Client) Call(ctx context.Context, method string, request, reply any) er
 
 	start, backoff, addresses := time.Now(), firstBackoff, c.daemon.Addresses
 	failures := make([]string, len(addresses))
+	var unauthenticated time.Time // when authentication first failed
 	for attempt := 0; ; attempt++ {
 		at := (first + attempt) % len(addresses)
 		err := c.try(ctx, at, func(conn *conn) error {
@@ -80,6 +99,12 @@ func (c *Client) Call(ctx context.Context, method string, request, reply any) er
 		}
 		if !worthRetrying(err) {
 			return err
+		}
+		if _, ok := errors.AsType[*AuthError](err); ok {
+			unauthenticated = cmp.Or(unauthenticated, time.Now())
+			if time.Since(unauthenticated)+backoff > c.daemon.ConnectTimeout || time.Since(start)+backoff > c.patience() {
+				return err
+			}
 		}
 		if failures[at] = err.Error(); !strings.Contains(failures[at], addresses[at]) {
 			failures[at] = addresses[at] + ": " + failures[at]
@@ -101,8 +126,16 @@ func worthRetrying(err error) bool {
 	if _, refused := errors.AsType[refusal](err); refused || err == nil {
 		return false
 	}
-	if _, remote := errors.AsType[*RemoteError](err); !remote {
+	if failure, ok := errors.AsType[*AuthError](err); ok {
+		return failure.MayPass
+	}
+	remote, ok := errors.AsType[*RemoteError](err)
+	if !ok {
 		return true
+	}
+	// A NameNode is in safe mode for a while after it starts. One that an administrator put there may stay for hours.
+	if remote.Class == "SafeModeException" {
+		return strings.Contains(remote.Message, "will be turned off automatically")
 	}
 	return IsRemote(err, "StandbyException", "ObserverRetryOnActiveException", "RetriableException",
 		"NotReplicatedYetException", "NMNotYetReadyException")
@@ -128,12 +161,16 @@ func (c *Client) try(ctx context.Context, at int, call func(*conn) error) error 
 		if err != nil {
 			return err
 		}
-		cn = &conn{Conn: socket, address: address, clientID: c.id[:]}
+		cn = &conn{Conn: socket, frames: socket, address: address, clientID: c.id[:]}
 	}
 	var err error
 	done := cn.guard(ctx)
 	if idle == nil {
-		err = cn.greet(c.daemon.Protocol, c.daemon.User, token)
+		daemon := c.daemon
+		if !c.IsSecure() {
+			daemon.Credential = nil
+		}
+		err = cn.greet(ctx, daemon, token)
 		cn.broken = err != nil
 	}
 	if err == nil {
@@ -141,6 +178,12 @@ func (c *Client) try(ctx context.Context, at int, call func(*conn) error) error 
 	}
 	done()
 	c.put(cn, at, err)
+	if errors.Is(err, errInsecure) && c.daemon.AllowSimple {
+		c.mu.Lock()
+		c.simple = true
+		c.mu.Unlock()
+		return c.try(ctx, at, call)
+	}
 	return err
 }
 

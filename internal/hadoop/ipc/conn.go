@@ -24,6 +24,8 @@ const (
 // conn carries one call at a time.
 type conn struct {
 	net.Conn
+	// frames is the socket, or a stream over it that signs or encrypts.
+	frames   io.ReadWriter
 	address  string
 	clientID []byte
 	broken   bool
@@ -36,28 +38,20 @@ func (c *conn) guard(ctx context.Context) (done func()) {
 	return func() { c.broken = !stop() || c.broken }
 }
 
-// greet opens the conversation, as the token's owner if there is one and else as user.
-func (c *conn) greet(protocol, user string, token *Token) error {
-	auth, info := byte(simpleAuth), &userInformation{user}
-	if token != nil {
-		auth, info = saslAuthID, nil // the daemon hangs up on a user who differs from the token's
-	}
-	if _, err := c.Write([]byte{'h', 'r', 'p', 'c', rpcVersion, 0, auth}); err != nil {
-		return err
-	}
-	if token != nil {
-		if err := c.authenticate(token); err != nil {
-			return err
-		}
-	}
-	return c.send(contextCall, -1, ipcConnectionContext{info, protocol})
+func (c *conn) remoteIP() string {
+	ip, _, _ := net.SplitHostPort(c.RemoteAddr().String())
+	return ip
 }
 
-func (c *conn) send(callID, retries int32, messages ...any) error {
+func (c *conn) frame(callID, retries int32, messages ...any) []byte {
 	frame := pb.AppendDelimited(make([]byte, 4, 256), rpcRequestHeader{protobufKind, 0, callID, c.clientID, retries})
 	frame = pb.AppendDelimited(frame, messages...)
 	binary.BigEndian.PutUint32(frame, uint32(len(frame)-4))
-	_, err := c.Write(frame)
+	return frame
+}
+
+func (c *conn) send(callID, retries int32, messages ...any) error {
+	_, err := c.frames.Write(c.frame(callID, retries, messages...))
 	return err
 }
 
@@ -65,7 +59,7 @@ func (c *conn) send(callID, retries int32, messages ...any) error {
 func (c *conn) exchange(callID, retries int32, reply any, messages ...any) error {
 	c.broken = true
 	sendErr := c.send(callID, retries, messages...)
-	header, body, err := c.receive() // a daemon that hung up may have said why
+	header, body, err := c.receive(c.frames) // a daemon that hung up may have said why
 	switch {
 	case err != nil && sendErr != nil:
 		return sendErr
@@ -74,7 +68,7 @@ func (c *conn) exchange(callID, retries int32, reply any, messages ...any) error
 	case header.Status != statusSuccess:
 		c.broken = header.Status == statusFatal
 		if strings.Contains(header.ErrorMsg, "SIMPLE authentication is not enabled") {
-			return refusal{ErrKerberos}
+			return &AuthError{Err: ErrKerberos}
 		}
 		return NewRemoteError(header.ExceptionClassName, header.ErrorMsg)
 	case header.CallID != callID:
@@ -87,16 +81,16 @@ func (c *conn) exchange(callID, retries int32, reply any, messages ...any) error
 	return nil
 }
 
-func (c *conn) receive() (header rpcResponseHeader, body []byte, err error) {
+func (c *conn) receive(from io.Reader) (header rpcResponseHeader, body []byte, err error) {
 	var size uint32
-	if err := binary.Read(c, binary.BigEndian, &size); err != nil {
+	if err := binary.Read(from, binary.BigEndian, &size); err != nil {
 		return header, nil, err
 	}
 	if size > pb.MaxSize { // as the first letters of any text protocol are
 		return header, nil, refusal{fmt.Errorf("%s does not speak Hadoop's RPC; is it a web port?", c.address)}
 	}
 	body = make([]byte, size)
-	if _, err := io.ReadFull(c, body); err != nil {
+	if _, err := io.ReadFull(from, body); err != nil {
 		return header, nil, err
 	}
 	body, err = pb.CutDelimited(body, &header)

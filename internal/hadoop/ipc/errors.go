@@ -6,8 +6,18 @@ import (
 	"strings"
 )
 
-// ErrKerberos reports a secured cluster.
-var ErrKerberos = errors.New("the Hadoop cluster requires Kerberos (hadoop.security.authentication=kerberos), which Hibana does not support")
+// ErrKerberos reports a secured cluster to a client that is not configured for one.
+var ErrKerberos = errors.New("the Hadoop cluster requires Kerberos; set HADOOP_CONF_DIR to its configuration, which has hadoop.security.authentication=kerberos")
+
+// AuthError is a failure to authenticate.
+type AuthError struct {
+	Err error
+	// MayPass is set if a later attempt may succeed, as when the KDC is down.
+	MayPass bool
+}
+
+func (e *AuthError) Error() string { return e.Err.Error() }
+func (e *AuthError) Unwrap() error { return e.Err }
 
 // RemoteError is an exception that a daemon threw.
 type RemoteError struct {

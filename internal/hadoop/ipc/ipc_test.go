@@ -13,16 +13,6 @@ import (
 	"github.com/hibana-go/hibana/internal/hadoop/pb"
 )
 
-func TestDigestMatchesTheExampleInRFC2831(t *testing.T) {
-	d := digest{"chris", "secret", "elwood.innosoft.com", "OA6MG9tEQGm2hh", "OA6MHXh6VqTrRk", "imap/elwood.innosoft.com"}
-	if got := directives(d.response())["response"]; got != "d388dad90d4bbd760a152321f2143af7" {
-		t.Errorf("response = %s", got)
-	}
-	if got := d.proof(""); got != "ea40f60335c427b5527b84dbabcdfffd" {
-		t.Errorf("rspauth = %s", got)
-	}
-}
-
 func TestParseTokens(t *testing.T) {
 	want := []Token{{bytes.Repeat([]byte("i"), 300), bytes.Repeat([]byte("p"), 128), "KIND", "s"}}
 	writable := writableTokens + "\x01\x01a" + "\x8e\x01\x2c" + string(want[0].Identifier) +
@@ -38,8 +28,11 @@ func TestParseTokens(t *testing.T) {
 			}
 		}
 	}
-	if got, err := ParseTokens([]byte(NoTokens)); err != nil || got != nil {
-		t.Errorf("NoTokens: got %v, %v", got, err)
+	if got, err := ParseTokens(EncodeTokens(nil)); err != nil || got != nil {
+		t.Errorf("no tokens: got %v, %v", got, err)
+	}
+	if got := string(EncodeTokens(want)); got != strings.Replace(writable, "\x01a", "\x01s", 1)+"\x00" {
+		t.Errorf("encoded as %q", got)
 	}
 }
 

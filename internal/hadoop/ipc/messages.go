@@ -42,6 +42,7 @@ type ipcConnectionContext struct {
 
 type userInformation struct {
 	EffectiveUser string `pb:"1"`
+	RealUser      string `pb:"2,optional"`
 }
 
 type rpcSasl struct {
@@ -52,9 +53,11 @@ type rpcSasl struct {
 
 // Values of rpcSasl.State.
 const (
-	saslSuccess   = 0
 	saslNegotiate = 1
 	saslInitiate  = 2
+	saslChallenge = 3
+	saslResponse  = 4
+	saslWrap      = 5
 )
 
 type saslAuth struct {
@@ -71,6 +74,29 @@ type Token struct {
 	Password   []byte `pb:"2"`
 	Kind       string `pb:"3"`
 	Service    string `pb:"4"`
+}
+
+type getDelegationTokenRequest struct {
+	Renewer string `pb:"1"`
+}
+
+type getDelegationTokenResponse struct {
+	Token *Token `pb:"1"`
+}
+
+type renewDelegationTokenRequest struct {
+	Token Token `pb:"1"`
+}
+
+type renewDelegationTokenResponse struct {
+	NewExpiryTime int64 `pb:"1"`
+}
+
+type yarnDelegationTokenIdentifier struct {
+	Owner     string `pb:"1"`
+	Renewer   string `pb:"2"`
+	IssueDate int64  `pb:"4"`
+	MaxDate   int64  `pb:"5"`
 }
 
 type credentials struct {

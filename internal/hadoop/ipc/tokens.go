@@ -2,6 +2,7 @@ package ipc
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 
 	"github.com/hibana-go/hibana/internal/hadoop/pb"
@@ -13,8 +14,26 @@ const (
 	protobufTokens = "HDTS\x01"
 )
 
-// NoTokens is a token file that holds no tokens and no secrets.
-const NoTokens = writableTokens + "\x00\x00"
+// EncodeTokens returns a token file, in the format that every release of Hadoop reads.
+func EncodeTokens(tokens []Token) []byte {
+	file := appendNumber([]byte(writableTokens), len(tokens))
+	for _, t := range tokens {
+		alias := t.Service
+		for _, field := range [][]byte{[]byte(alias), t.Identifier, t.Password, []byte(t.Kind), []byte(t.Service)} {
+			file = append(appendNumber(file, len(field)), field...)
+		}
+	}
+	return appendNumber(file, 0) // no secret keys
+}
+
+// appendNumber is the reverse of [writableReader.number].
+func appendNumber(b []byte, n int) []byte {
+	if n < 0x80 {
+		return append(b, byte(n))
+	}
+	digits := bytes.TrimLeft(binary.BigEndian.AppendUint64(nil, uint64(n)), "\x00")
+	return append(append(b, byte(0x90-len(digits))), digits...)
+}
 
 // ParseTokens reads a token file, such as a NodeManager gives to a container.
 func ParseTokens(file []byte) ([]Token, error) {
@@ -32,7 +51,7 @@ func ParseTokens(file []byte) ([]Token, error) {
 		return nil, errors.New("not a Hadoop token file")
 	}
 	r := writableReader{rest: rest}
-	for n := r.count(); n > 0 && !r.damaged; n-- {
+	for n := r.number(); n > 0 && !r.damaged; n-- {
 		r.bytes() // the alias
 		tokens = append(tokens, Token{r.bytes(), r.bytes(), string(r.bytes()), string(r.bytes())})
 	}
@@ -47,8 +66,8 @@ type writableReader struct {
 	damaged bool
 }
 
-func (r *writableReader) take(n int) []byte {
-	if n < 0 || n > len(r.rest) {
+func (r *writableReader) take(n int64) []byte {
+	if n < 0 || n > int64(len(r.rest)) {
 		r.damaged = true
 		return nil
 	}
@@ -57,20 +76,20 @@ func (r *writableReader) take(n int) []byte {
 	return taken
 }
 
-// count reads a non-negative number in Hadoop's encoding: one byte below 128, or a byte from
+// number reads a non-negative number in Hadoop's encoding: one byte below 128, or a byte from
 // 0x8F down that announces one or more big-endian bytes.
-func (r *writableReader) count() int {
+func (r *writableReader) number() int64 {
 	digits := r.take(1)
 	if len(digits) == 1 && digits[0] >= 0x80 {
-		size := 0x90 - int(digits[0])
-		r.damaged = r.damaged || size < 1 || size > 3
+		size := 0x90 - int64(digits[0])
+		r.damaged = r.damaged || size < 1 || size > 8
 		digits = r.take(size)
 	}
-	n := 0
+	var n int64
 	for _, digit := range digits {
-		n = n<<8 | int(digit)
+		n = n<<8 | int64(digit)
 	}
 	return n
 }
 
-func (r *writableReader) bytes() []byte { return r.take(r.count()) }
+func (r *writableReader) bytes() []byte { return r.take(r.number()) }

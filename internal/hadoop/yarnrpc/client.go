@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/hadoop"
@@ -17,8 +19,11 @@ import (
 const (
 	protocolPrefix = "org.apache.hadoop.yarn.api."
 	propertyPrefix = "yarn.resourcemanager."
-	pollInterval   = 100 * time.Millisecond
-	nodeRunning    = 2
+	// PrincipalProperty names the ResourceManager's Kerberos principal.
+	PrincipalProperty = propertyPrefix + "principal"
+
+	pollInterval = 100 * time.Millisecond
+	nodeRunning  = 2
 )
 
 // ErrUnknownApplication reports an id that the ResourceManager never had, or has forgotten.
@@ -68,11 +73,36 @@ type Client struct {
 
 // NewClient does no I/O.
 func NewClient(config *hadoop.Config) (*Client, error) {
-	daemon, err := clientService.locate(config)
+	daemon, err := clientDaemon(config)
 	if err != nil {
 		return nil, err
 	}
 	return &Client{ipc.NewClient(daemon), daemon.Addresses}, nil
+}
+
+func clientDaemon(config *hadoop.Config) (ipc.Daemon, error) {
+	daemon, err := clientService.locate(config)
+	return config.Secure(daemon, hadoop.Trust{
+		Principal: PrincipalProperty,
+		Token:     func(_, _ string) hadoop.TokenFilter { return hadoop.TokenFilter{Kind: ipc.ResourceManagerToken} },
+	}), err
+}
+
+// NewIssuer returns the source of the delegation tokens with which a container can be a [Client].
+func NewIssuer(ctx context.Context, config *hadoop.Config) (hadoop.Issuer, error) {
+	daemon, err := clientDaemon(config.WithoutTokens())
+	if err != nil {
+		return hadoop.Issuer{}, err
+	}
+	var names []string
+	for _, address := range daemon.Addresses {
+		name, err := config.TokenService(ctx, address)
+		if err != nil { // the name of a standby that is gone must not hold up a submission
+			name = address
+		}
+		names = append(names, name)
+	}
+	return hadoop.Issuer{Daemon: daemon, Kind: ipc.ResourceManagerToken, Service: strings.Join(names, ",")}, nil
 }
 
 // Close closes the connections.
@@ -138,13 +168,15 @@ func (c *Client) Kill(ctx context.Context, id ApplicationID, why string) error {
 	}
 }
 
-// Racks maps each host that can run containers to its rack.
-func (c *Client) Racks(ctx context.Context) (map[string]string, error) {
+// Racks maps each host that can run containers to its rack. A label leaves out the hosts that lack it.
+func (c *Client) Racks(ctx context.Context, label string) (map[string]string, error) {
 	var reply getClusterNodesResponse
 	err := c.rpc.Call(ctx, "getClusterNodes", getClusterNodesRequest{[]int32{nodeRunning}}, &reply)
 	racks := map[string]string{}
 	for _, node := range reply.NodeReports {
-		racks[node.NodeID.Host] = node.RackName
+		if label == "" || slices.Contains(node.NodeLabels, label) {
+			racks[node.NodeID.Host] = node.RackName
+		}
 	}
 	return racks, err
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/hadoop"
 	"github.com/hibana-go/hibana/internal/hadoop/ipc"
+	"github.com/hibana-go/hibana/internal/hadoop/sasl"
 )
 
 // nodeTimeout is how long a NodeManager gets. Another node can run the container meanwhile.
@@ -25,6 +25,7 @@ type Master struct {
 	Largest Resource
 
 	rpc        *ipc.Client
+	protection sasl.Policy
 	self       registerApplicationMasterRequest
 	responseID int32
 
@@ -38,16 +39,16 @@ func Register(ctx context.Context, config *hadoop.Config, tokens []ipc.Token, se
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(tokens, func(t ipc.Token) bool { return t.Kind == "YARN_AM_RM_TOKEN" })
-	if i < 0 {
+	token := hadoop.TokenFilter{Kind: ipc.AppMasterToken}.Find(tokens)
+	if token == nil {
 		return nil, errors.New("the container has no token for the ResourceManager")
 	}
 	daemon.ConnectTimeout = daemon.FailoverTimeout // it has just started this container, so the address is right
 	m := &Master{
-		rpc: ipc.NewClient(daemon), nodeTokens: map[NodeID]ipc.Token{},
+		rpc: ipc.NewClient(daemon), protection: daemon.Protection, nodeTokens: map[NodeID]ipc.Token{},
 		self: registerApplicationMasterRequest{self.Host, self.Port, trackingURL},
 	}
-	m.rpc.SetToken(tokens[i])
+	m.rpc.SetToken(*token)
 	m.Largest, err = m.register(ctx)
 	return m, err
 }
@@ -151,7 +152,7 @@ func (m *Master) callNode(ctx context.Context, node NodeID, method string, reque
 	client := ipc.NewClient(ipc.Daemon{
 		Name: "NodeManager", Protocol: protocolPrefix + "ContainerManagementProtocolPB",
 		Addresses: []string{node.String()}, Source: "named by the ResourceManager",
-		ConnectTimeout: nodeTimeout, FailoverTimeout: nodeTimeout,
+		ConnectTimeout: nodeTimeout, FailoverTimeout: nodeTimeout, Protection: m.protection,
 	})
 	defer client.Close()
 	client.SetToken(token)

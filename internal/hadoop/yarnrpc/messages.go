@@ -78,13 +78,17 @@ type ContainerLaunchContext struct {
 
 // ApplicationSubmissionContext describes a new application.
 type ApplicationSubmissionContext struct {
-	ApplicationID   ApplicationID          `pb:"1"`
-	ApplicationName string                 `pb:"2"`
-	Queue           string                 `pb:"3"`
-	AMContainerSpec ContainerLaunchContext `pb:"5"`
-	MaxAppAttempts  int32                  `pb:"8"`
-	Resource        Resource               `pb:"9"`
-	ApplicationType string                 `pb:"10"`
+	ApplicationID            ApplicationID          `pb:"1"`
+	ApplicationName          string                 `pb:"2"`
+	Queue                    string                 `pb:"3"`
+	AMContainerSpec          ContainerLaunchContext `pb:"5"`
+	CancelTokensWhenComplete bool                   `pb:"6"`
+	MaxAppAttempts           int32                  `pb:"8"`
+	Resource                 Resource               `pb:"9"`
+	ApplicationType          string                 `pb:"10"`
+	ApplicationTags          []string               `pb:"12"`
+	// AMContainerResourceRequest, if there is one, counts in place of Resource.
+	AMContainerResourceRequest []ResourceRequest `pb:"17"`
 }
 
 // ApplicationReport is what the ResourceManager knows of an application. Times are in Unix milliseconds.
@@ -103,6 +107,7 @@ type ApplicationReport struct {
 	FinalApplicationStatus      FinalStatus          `pb:"13"`
 	OriginalTrackingURL         string               `pb:"15"`
 	CurrentApplicationAttemptID ApplicationAttemptID `pb:"16"`
+	ApplicationTags             []string             `pb:"20"`
 }
 
 // ResourceRequest sets how many containers are still wanted at a host, a rack or [Anywhere].
@@ -112,8 +117,10 @@ type ResourceRequest struct {
 	Capability    Resource `pb:"3"`
 	NumContainers int32    `pb:"4"`
 	// RelaxLocality, if false for a rack or Anywhere, allows only the hosts that are asked for.
-	RelaxLocality       bool  `pb:"5"`
-	AllocationRequestID int64 `pb:"8"`
+	RelaxLocality bool `pb:"5"`
+	// NodeLabelExpression is allowed only for Anywhere, and then holds for the whole priority.
+	NodeLabelExpression string `pb:"6,optional"`
+	AllocationRequestID int64  `pb:"8"`
 }
 
 // Container is a grant of room on a node.
@@ -133,9 +140,10 @@ type ContainerStatus struct {
 }
 
 type nodeReport struct {
-	NodeID    NodeID `pb:"1"`
-	RackName  string `pb:"3"`
-	NodeState int32  `pb:"7"`
+	NodeID     NodeID   `pb:"1"`
+	RackName   string   `pb:"3"`
+	NodeState  int32    `pb:"7"`
+	NodeLabels []string `pb:"10"`
 }
 
 type nmToken struct {

@@ -35,7 +35,7 @@ type blockStream struct {
 }
 
 func (f *FS) openStream(ctx context.Context, r replica, pos, end int64) (*blockStream, error) {
-	t, reply, err := f.startTransfer(ctx, r.node.ID, readBlockOp, opReadBlock{f.operationHeader(r.block, r.token), pos, end - pos})
+	t, reply, err := f.startTransfer(ctx, r.node.ID, r.token, readBlockOp, opReadBlock{f.operationHeader(r.block, r.token), pos, end - pos})
 	if err != nil {
 		return nil, err
 	}

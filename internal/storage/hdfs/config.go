@@ -2,7 +2,6 @@ package hdfs
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"path"
@@ -15,6 +14,7 @@ import (
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/hadoop"
 	"github.com/hibana-go/hibana/internal/hadoop/ipc"
+	"github.com/hibana-go/hibana/internal/hadoop/sasl"
 )
 
 const (
@@ -48,14 +48,19 @@ func defaultAuthority(config *hadoop.Config) (string, error) {
 		config.DefaultFS(), hadoop.ConfDirEnv)
 }
 
-// nameNodes finds the addresses behind an authority: a name service's, or the one it spells out.
+// nameNodes returns how to call the NameNodes behind an authority.
 func nameNodes(config *hadoop.Config, authority string) (ipc.Daemon, error) {
+	addresses, source, err := nameNodeAddresses(config, authority)
+	return config.Secure(config.Daemon("NameNode", clientProtocol, addresses, source), trust(config, authority)), err
+}
+
+// nameNodeAddresses returns a name service's addresses, or the one that the authority spells out, and where they come from.
+func nameNodeAddresses(config *hadoop.Config, authority string) (addresses []string, source string, _ error) {
 	key := "dfs.namenode.rpc-address." + authority
-	var addresses []string
 	for _, id := range config.List("dfs.ha.namenodes." + authority) {
 		address := config.Get(key + "." + id)
 		if address == "" {
-			return ipc.Daemon{}, fmt.Errorf("%s.%s is not set in hdfs-site.xml", key, id)
+			return nil, "", fmt.Errorf("%s.%s is not set in hdfs-site.xml", key, id)
 		}
 		addresses = append(addresses, withPort(address))
 	}
@@ -67,7 +72,7 @@ func nameNodes(config *hadoop.Config, authority string) (ipc.Daemon, error) {
 	default:
 		addresses, key = []string{withPort(authority)}, "from the path or fs.defaultFS; a name service needs "+hadoop.ConfDirEnv
 	}
-	return config.Daemon("NameNode", clientProtocol, addresses, key), nil
+	return addresses, key, nil
 }
 
 func withPort(address string) string {
@@ -83,16 +88,18 @@ type options struct {
 	replication  int32
 	umask        int32
 	useHostNames bool
+	// transferProtection counts only on a cluster with Kerberos.
+	transferProtection sasl.Policy
 }
-
-var errEncryptedTransfer = errors.New("the DataNodes require SASL (dfs.encrypt.data.transfer or dfs.data.transfer.protection), which Hibana does not support")
 
 func readOptions(config *hadoop.Config) (options, error) {
 	o := options{useHostNames: config.IsTrue("dfs.client.use.datanode.hostname")}
-	if config.Get("dfs.data.transfer.protection") != "" {
-		return o, errEncryptedTransfer
-	}
 	var err error
+	if config.Login != nil {
+		if o.transferProtection, err = config.Policy(protectionProperty); err != nil {
+			return o, err
+		}
+	}
 	if s := config.Get("dfs.blocksize"); s != "" {
 		if o.blockSize, err = units.RAMInBytes(s); err != nil || o.blockSize <= 0 || o.blockSize%chunkSize != 0 {
 			return o, fmt.Errorf("dfs.blocksize is %q; want a multiple of %d, such as 128m", s, chunkSize)

@@ -70,12 +70,11 @@ func TestPathsWithoutASchemeAreOnHDFSOnlyUnderYARN(t *testing.T) {
 func TestBadConfigurationIsNamedAndNotRetried(t *testing.T) {
 	withoutSiteFiles(t)
 	for pair, want := range map[string]string{
-		"fs.defaultFS=file:///":                   "no NameNode is named",
-		"dfs.blocksize=1000":                      "dfs.blocksize",
-		"dfs.replication=none":                    "dfs.replication",
-		"fs.permissions.umask-mode=99":            "fs.permissions.umask-mode",
-		"dfs.data.transfer.protection=privacy":    "dfs.data.transfer.protection",
-		"hadoop.security.authentication=kerberos": "Kerberos",
+		"fs.defaultFS=file:///":         "no NameNode is named",
+		"dfs.blocksize=1000":            "dfs.blocksize",
+		"dfs.replication=none":          "dfs.replication",
+		"fs.permissions.umask-mode=99":  "fs.permissions.umask-mode",
+		"hadoop.rpc.protection=secrecy": "hadoop.rpc.protection",
 	} {
 		_, err := storage.New(properties(t, "local", pair)).FS(t.Context(), storage.Path{Scheme: Scheme})
 		if !task.IsPermanent(err) || !strings.Contains(err.Error(), want) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"maps"
 	"net"
 	"slices"
@@ -27,6 +28,9 @@ const (
 	// ioTimeout is longer than a DataNode waits for the next in a pipeline, so that it is not blamed for that one.
 	ioTimeout = 90 * time.Second
 
+	// readBuffer is for headers. Packets are larger, and so bypass it.
+	readBuffer = 256
+
 	checksumSize = 4
 	// A packet starts with the size of its checksums and data (plus 4), and the size of its header.
 	packetPrefixSize = 4 + 2
@@ -39,19 +43,44 @@ var errBlockToken = errors.New("the block's token was refused")
 // transfer is a connection to a DataNode that reads or writes one block.
 type transfer struct {
 	conn net.Conn
+	// in and out lead to conn, through whatever signs or encrypts.
 	in   *bufio.Reader
+	out  io.Writer
 	stop func() bool
 }
 
-// startTransfer sends an operation. The reply is returned even if it is a refusal.
-func (f *FS) startTransfer(ctx context.Context, node datanodeID, op byte, request any) (*transfer, blockOpResponse, error) {
-	var reply blockOpResponse
+// dial returns a connection on which a DataNode expects an operation on the token's block.
+func (f *FS) dial(ctx context.Context, node datanodeID, token ipc.Token) (*transfer, error) {
+	digest, err := f.handshakeFor(ctx, node, token)
+	if err != nil {
+		return nil, err
+	}
 	dialer := net.Dialer{Timeout: dialTimeout}
 	conn, err := dialer.DialContext(ctx, "tcp", f.address(node, node.XferPort))
 	if err != nil {
+		return nil, err
+	}
+	t := &transfer{conn, bufio.NewReaderSize(conn, readBuffer), conn, context.AfterFunc(ctx, func() { conn.Close() })}
+	if digest != nil {
+		if err := t.authenticate(digest); err != nil {
+			t.close()
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// startTransfer sends an operation. The reply is returned even if it is a refusal.
+func (f *FS) startTransfer(ctx context.Context, node datanodeID, token ipc.Token, op byte, request any) (*transfer, blockOpResponse, error) {
+	var reply blockOpResponse
+	t, err := f.dial(ctx, node, token)
+	if errors.Is(err, errUnknownKey) { // the NameNode has changed its keys
+		f.transferKey.set(dataEncryptionKey{})
+		t, err = f.dial(ctx, node, token)
+	}
+	if err != nil {
 		return nil, reply, err
 	}
-	t := &transfer{conn, bufio.NewReaderSize(conn, 256), context.AfterFunc(ctx, func() { conn.Close() })}
 	if err = t.write(pb.AppendDelimited(append(binary.BigEndian.AppendUint16(nil, transferVersion), op), request)); err == nil {
 		err = pb.ReadDelimited(t.in, &reply)
 	}
@@ -62,6 +91,8 @@ func (f *FS) startTransfer(ctx context.Context, node datanodeID, op byte, reques
 		err = errBlockToken
 	case err == nil:
 		err = fmt.Errorf("refused with status %d: %s", reply.Status, reply.Message)
+	case f.expectsSASL(node) && !f.encryptsTransfer && f.transferProtection.Levels == nil:
+		err = fmt.Errorf("%w; the DataNode may want SASL, and %s is not set here", err, protectionProperty)
 	}
 	t.close()
 	return nil, reply, err
@@ -74,7 +105,7 @@ func (t *transfer) extend() {
 
 func (t *transfer) write(b []byte) error {
 	t.extend()
-	_, err := t.conn.Write(b)
+	_, err := t.out.Write(b)
 	return err
 }
 
@@ -102,6 +133,7 @@ func (f *FS) visibleLength(ctx context.Context, block locatedBlock) (int64, erro
 		client := ipc.NewClient(ipc.Daemon{
 			Name: "DataNode", Protocol: "org.apache.hadoop.hdfs.protocol.ClientDatanodeProtocol",
 			Addresses: []string{f.address(node.ID, node.ID.IPCPort)}, Source: "named by the NameNode", User: f.clientName,
+			Protection: f.rpcProtection,
 		})
 		if len(block.BlockToken.Identifier) > 0 {
 			client.SetToken(block.BlockToken)

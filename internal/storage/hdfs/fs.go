@@ -18,6 +18,7 @@ import (
 	"github.com/hibana-go/hibana/internal/hadoop"
 	"github.com/hibana-go/hibana/internal/hadoop/ipc"
 	"github.com/hibana-go/hibana/internal/hadoop/pb"
+	"github.com/hibana-go/hibana/internal/hadoop/sasl"
 	"github.com/hibana-go/hibana/internal/storage"
 	"github.com/hibana-go/hibana/internal/task"
 )
@@ -44,6 +45,10 @@ type FS struct {
 	nameNode     *ipc.Client
 	suspects     suspects
 	leaseRenewed atomic.Int64 // Unix seconds
+
+	rpcProtection    sasl.Policy
+	encryptsTransfer bool // as the NameNode says
+	transferKey      transferKey
 }
 
 // Connect opens the name service or NameNode that authority names, or fs.defaultFS if it is empty.
@@ -62,13 +67,11 @@ func Connect(ctx context.Context, config *hadoop.Config, authority string) (*FS,
 	f := &FS{options: opts, authority: authority, clientName: "hibana-" + rand.Text(), nameNode: ipc.NewClient(daemon)}
 	var reply getServerDefaultsResponse
 	err = f.nameNode.Call(ctx, "getServerDefaults", pb.Empty{}, &reply)
-	if err == nil && reply.ServerDefaults.EncryptDataTransfer {
-		err = task.Permanent(errEncryptedTransfer)
-	}
 	if err != nil {
 		f.Close()
 		return nil, translate(err)
 	}
+	f.rpcProtection, f.encryptsTransfer = daemon.Protection, reply.ServerDefaults.EncryptDataTransfer
 	if f.blockSize == 0 {
 		f.blockSize = reply.ServerDefaults.BlockSize
 	}
@@ -208,10 +211,10 @@ var errEncryptionZone = errors.New("the file is in an encryption zone, which Hib
 // translate gives the NameNode's exceptions the meanings that package io/fs has for them.
 func translate(err error) error {
 	remote, ok := errors.AsType[*ipc.RemoteError](err)
-	switch {
-	case errors.Is(err, ipc.ErrKerberos):
+	switch failure, unauthenticated := errors.AsType[*ipc.AuthError](err); {
+	case unauthenticated && !failure.MayPass:
 		return task.Permanent(err)
-	case !ok:
+	case unauthenticated, !ok:
 		return err
 	case strings.HasPrefix(remote.Message, "Path is not a file"):
 		return syscall.EISDIR
@@ -223,7 +226,7 @@ func translate(err error) error {
 		return kindError{remote, fs.ErrNotExist}
 	case "FileAlreadyExistsException":
 		return kindError{remote, fs.ErrExist}
-	case "AccessControlException":
+	case "AccessControlException", "AuthorizationException":
 		return task.Permanent(kindError{remote, fs.ErrPermission})
 	case "UnknownCryptoProtocolVersionException":
 		return task.Permanent(errEncryptionZone)

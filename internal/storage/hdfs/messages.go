@@ -219,7 +219,42 @@ type renewLeaseRequest struct {
 	ClientName string `pb:"1"`
 }
 
+type getDataEncryptionKeyResponse struct {
+	DataEncryptionKey dataEncryptionKey `pb:"1"`
+}
+
+type dataEncryptionKey struct {
+	KeyID               int32  `pb:"1"`
+	BlockPoolID         string `pb:"2"`
+	Nonce               []byte `pb:"3"`
+	EncryptionKey       []byte `pb:"4"`
+	ExpiryDate          int64  `pb:"5"`
+	EncryptionAlgorithm string `pb:"6"`
+}
+
 // The DataNode's messages.
+
+// handshakeUnknownKey is a value of dataTransferEncryptorMessage.Status.
+const handshakeUnknownKey = 1
+
+type dataTransferEncryptorMessage struct {
+	Status           int32          `pb:"1"`
+	Payload          []byte         `pb:"2"`
+	Message          string         `pb:"3,optional"`
+	CipherOption     []cipherOption `pb:"4"`
+	AccessTokenError bool           `pb:"6,optional"`
+}
+
+// aesCounterMode is a value of cipherOption.Suite.
+const aesCounterMode = 2
+
+type cipherOption struct {
+	Suite  int32  `pb:"1"`
+	InKey  []byte `pb:"2,optional"`
+	InIV   []byte `pb:"3,optional"`
+	OutKey []byte `pb:"4,optional"`
+	OutIV  []byte `pb:"5,optional"`
+}
 
 type getReplicaVisibleLengthRequest struct {
 	Block extendedBlock `pb:"1"`

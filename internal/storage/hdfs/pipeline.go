@@ -56,7 +56,7 @@ func (p *pipeline) connect(stage int32, stamp int64) error {
 	}
 	reserved := b.B
 	reserved.NumBytes = p.fs.blockSize
-	conn, reply, err := p.fs.startTransfer(p.ctx, b.Locs[0].ID, writeBlockOp, opWriteBlock{
+	conn, reply, err := p.fs.startTransfer(p.ctx, b.Locs[0].ID, b.BlockToken, writeBlockOp, opWriteBlock{
 		Header: p.fs.operationHeader(reserved, b.BlockToken), Stage: stage, PipelineSize: int32(len(b.Locs)),
 		MinBytesRcvd: b.B.NumBytes, MaxBytesRcvd: p.sent, LatestGenerationStamp: stamp,
 		RequestedChecksum: checksum{checksumCRC32C, chunkSize},

@@ -7,4 +7,7 @@
   <property><name>yarn.scheduler.capacity.root.default.user-limit-factor</name><value>2</value></property>
   <property><name>yarn.scheduler.capacity.root.reports.user-limit-factor</name><value>2</value></property>
   <property><name>yarn.scheduler.capacity.maximum-am-resource-percent</name><value>1.0</value></property>
+  <!-- The default queue has all of the nodes that a test labels "fast". -->
+  <property><name>yarn.scheduler.capacity.root.accessible-node-labels.fast.capacity</name><value>100</value></property>
+  <property><name>yarn.scheduler.capacity.root.default.accessible-node-labels.fast.capacity</name><value>100</value></property>
 </configuration>

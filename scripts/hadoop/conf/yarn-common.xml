@@ -14,6 +14,7 @@
   <property><name>yarn.resourcemanager.hostname</name><value>127.0.0.1</value></property>
   <!-- Without cgroups, this is what makes a NodeManager apply its checks of physical and virtual memory. -->
   <property><name>yarn.nodemanager.resource.memory.enforced</name><value>false</value></property>
+  <property><name>yarn.node-labels.enabled</name><value>true</value></property>
   <!-- Room for many containers of the usual size. -->
   <property><name>yarn.nodemanager.resource.memory-mb</name><value>16384</value></property>
   <property><name>yarn.nodemanager.resource.cpu-vcores</name><value>8</value></property>

@@ -38,6 +38,8 @@ const (
 	AppMasterAttachProcedure = "/hibana.yarn.v1.AppMaster/Attach"
 	// AppMasterOutputProcedure is the fully-qualified name of the AppMaster's Output RPC.
 	AppMasterOutputProcedure = "/hibana.yarn.v1.AppMaster/Output"
+	// AppMasterTokensProcedure is the fully-qualified name of the AppMaster's Tokens RPC.
+	AppMasterTokensProcedure = "/hibana.yarn.v1.AppMaster/Tokens"
 )
 
 // AppMasterClient is a client for the hibana.yarn.v1.AppMaster service.
@@ -46,6 +48,8 @@ type AppMasterClient interface {
 	Attach(context.Context) (*connect.BidiStreamForClientSimple[Order, Event], error)
 	// Output follows what the driver writes in cluster mode, until it exits.
 	Output(context.Context, *OutputRequest) (*connect.ServerStreamForClient[OutputChunk], error)
+	// Tokens gives an executor the newest delegation tokens, at once and whenever they are replaced.
+	Tokens(context.Context, *TokensRequest) (*connect.ServerStreamForClient[TokenFile], error)
 }
 
 // NewAppMasterClient constructs a client for the hibana.yarn.v1.AppMaster service. By default, it
@@ -71,6 +75,12 @@ func NewAppMasterClient(httpClient connect.HTTPClient, baseURL string, opts ...c
 			connect.WithSchema(appMasterMethods.ByName("Output")),
 			connect.WithClientOptions(opts...),
 		),
+		tokens: connect.NewClient[TokensRequest, TokenFile](
+			httpClient,
+			baseURL+AppMasterTokensProcedure,
+			connect.WithSchema(appMasterMethods.ByName("Tokens")),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
@@ -78,6 +88,7 @@ func NewAppMasterClient(httpClient connect.HTTPClient, baseURL string, opts ...c
 type appMasterClient struct {
 	attach *connect.Client[Order, Event]
 	output *connect.Client[OutputRequest, OutputChunk]
+	tokens *connect.Client[TokensRequest, TokenFile]
 }
 
 // Attach calls hibana.yarn.v1.AppMaster.Attach.
@@ -90,12 +101,19 @@ func (c *appMasterClient) Output(ctx context.Context, req *OutputRequest) (*conn
 	return c.output.CallServerStream(ctx, connect.NewRequest(req))
 }
 
+// Tokens calls hibana.yarn.v1.AppMaster.Tokens.
+func (c *appMasterClient) Tokens(ctx context.Context, req *TokensRequest) (*connect.ServerStreamForClient[TokenFile], error) {
+	return c.tokens.CallServerStream(ctx, connect.NewRequest(req))
+}
+
 // AppMasterHandler is an implementation of the hibana.yarn.v1.AppMaster service.
 type AppMasterHandler interface {
 	// Attach is the driver's stream. Its end tells the ApplicationMaster that the driver is gone.
 	Attach(context.Context, *connect.BidiStream[Order, Event]) error
 	// Output follows what the driver writes in cluster mode, until it exits.
 	Output(context.Context, *OutputRequest, *connect.ServerStream[OutputChunk]) error
+	// Tokens gives an executor the newest delegation tokens, at once and whenever they are replaced.
+	Tokens(context.Context, *TokensRequest, *connect.ServerStream[TokenFile]) error
 }
 
 // NewAppMasterHandler builds an HTTP handler from the service implementation. It returns the path
@@ -117,12 +135,20 @@ func NewAppMasterHandler(svc AppMasterHandler, opts ...connect.HandlerOption) (s
 		connect.WithSchema(appMasterMethods.ByName("Output")),
 		connect.WithHandlerOptions(opts...),
 	)
+	appMasterTokensHandler := connect.NewServerStreamHandlerSimple(
+		AppMasterTokensProcedure,
+		svc.Tokens,
+		connect.WithSchema(appMasterMethods.ByName("Tokens")),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/hibana.yarn.v1.AppMaster/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case AppMasterAttachProcedure:
 			appMasterAttachHandler.ServeHTTP(w, r)
 		case AppMasterOutputProcedure:
 			appMasterOutputHandler.ServeHTTP(w, r)
+		case AppMasterTokensProcedure:
+			appMasterTokensHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -138,4 +164,8 @@ func (UnimplementedAppMasterHandler) Attach(context.Context, *connect.BidiStream
 
 func (UnimplementedAppMasterHandler) Output(context.Context, *OutputRequest, *connect.ServerStream[OutputChunk]) error {
 	return connect.NewError(connect.CodeUnimplemented, errors.New("hibana.yarn.v1.AppMaster.Output is not implemented"))
+}
+
+func (UnimplementedAppMasterHandler) Tokens(context.Context, *TokensRequest, *connect.ServerStream[TokenFile]) error {
+	return connect.NewError(connect.CodeUnimplemented, errors.New("hibana.yarn.v1.AppMaster.Tokens is not implemented"))
 }

@@ -35,9 +35,11 @@ type Plan struct {
 	Key         []byte `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"`
 	TrackingUrl string `protobuf:"bytes,6,opt,name=tracking_url,json=trackingUrl,proto3" json:"tracking_url,omitempty"`
 	// Set in cluster mode.
-	Driver        *Driver `protobuf:"bytes,7,opt,name=driver,proto3" json:"driver,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Driver *Driver `protobuf:"bytes,7,opt,name=driver,proto3" json:"driver,omitempty"`
+	// Set if the delegation tokens will be replaced: by the driver in client mode, and else with the staged keytab.
+	ReplacesTokens bool `protobuf:"varint,8,opt,name=replaces_tokens,json=replacesTokens,proto3" json:"replaces_tokens,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Plan) Reset() {
@@ -119,6 +121,13 @@ func (x *Plan) GetDriver() *Driver {
 	return nil
 }
 
+func (x *Plan) GetReplacesTokens() bool {
+	if x != nil {
+		return x.ReplacesTokens
+	}
+	return false
+}
+
 type Driver struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// With the program's name. Bytes, because arguments need not be UTF-8.
@@ -185,8 +194,11 @@ type Executors struct {
 	Env   [][]byte `protobuf:"bytes,4,rep,name=env,proto3" json:"env,omitempty"`
 	Cores int32    `protobuf:"varint,5,opt,name=cores,proto3" json:"cores,omitempty"`
 	// The container's, in MiB.
-	Memory        int64  `protobuf:"varint,6,opt,name=memory,proto3" json:"memory,omitempty"`
-	TrackingUrl   string `protobuf:"bytes,7,opt,name=tracking_url,json=trackingUrl,proto3" json:"tracking_url,omitempty"`
+	Memory      int64  `protobuf:"varint,6,opt,name=memory,proto3" json:"memory,omitempty"`
+	TrackingUrl string `protobuf:"bytes,7,opt,name=tracking_url,json=trackingUrl,proto3" json:"tracking_url,omitempty"`
+	// Where to call Tokens, and the key of that port. The ApplicationMaster sets them if tokens will be replaced.
+	AppMaster     string `protobuf:"bytes,8,opt,name=app_master,json=appMaster,proto3" json:"app_master,omitempty"`
+	AppMasterKey  []byte `protobuf:"bytes,9,opt,name=app_master_key,json=appMasterKey,proto3" json:"app_master_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,6 +282,20 @@ func (x *Executors) GetTrackingUrl() string {
 	return ""
 }
 
+func (x *Executors) GetAppMaster() string {
+	if x != nil {
+		return x.AppMaster
+	}
+	return ""
+}
+
+func (x *Executors) GetAppMasterKey() []byte {
+	if x != nil {
+		return x.AppMasterKey
+	}
+	return nil
+}
+
 type Order struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -279,6 +305,7 @@ type Order struct {
 	//	*Order_Release
 	//	*Order_Outcome
 	//	*Order_Replace
+	//	*Order_Tokens
 	Kind          isOrder_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -366,6 +393,15 @@ func (x *Order) GetReplace() string {
 	return ""
 }
 
+func (x *Order) GetTokens() *TokenFile {
+	if x != nil {
+		if x, ok := x.Kind.(*Order_Tokens); ok {
+			return x.Tokens
+		}
+	}
+	return nil
+}
+
 type isOrder_Kind interface {
 	isOrder_Kind()
 }
@@ -394,6 +430,11 @@ type Order_Replace struct {
 	Replace string `protobuf:"bytes,5,opt,name=replace,proto3,oneof"`
 }
 
+type Order_Tokens struct {
+	// New delegation tokens, in client mode.
+	Tokens *TokenFile `protobuf:"bytes,6,opt,name=tokens,proto3,oneof"`
+}
+
 func (*Order_Executors) isOrder_Kind() {}
 
 func (*Order_Demand) isOrder_Kind() {}
@@ -403,6 +444,8 @@ func (*Order_Release) isOrder_Kind() {}
 func (*Order_Outcome) isOrder_Kind() {}
 
 func (*Order_Replace) isOrder_Kind() {}
+
+func (*Order_Tokens) isOrder_Kind() {}
 
 type Demand struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -827,11 +870,92 @@ func (x *OutputChunk) GetStderr() []byte {
 	return nil
 }
 
+type TokensRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TokensRequest) Reset() {
+	*x = TokensRequest{}
+	mi := &file_internal_cluster_yarn_wire_yarn_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TokensRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TokensRequest) ProtoMessage() {}
+
+func (x *TokensRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_cluster_yarn_wire_yarn_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TokensRequest.ProtoReflect.Descriptor instead.
+func (*TokensRequest) Descriptor() ([]byte, []int) {
+	return file_internal_cluster_yarn_wire_yarn_proto_rawDescGZIP(), []int{11}
+}
+
+// TokenFile holds tokens in Hadoop's format.
+type TokenFile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Content       []byte                 `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TokenFile) Reset() {
+	*x = TokenFile{}
+	mi := &file_internal_cluster_yarn_wire_yarn_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TokenFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TokenFile) ProtoMessage() {}
+
+func (x *TokenFile) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_cluster_yarn_wire_yarn_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TokenFile.ProtoReflect.Descriptor instead.
+func (*TokenFile) Descriptor() ([]byte, []int) {
+	return file_internal_cluster_yarn_wire_yarn_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *TokenFile) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
 var File_internal_cluster_yarn_wire_yarn_proto protoreflect.FileDescriptor
 
 const file_internal_cluster_yarn_wire_yarn_proto_rawDesc = "" +
 	"\n" +
-	"%internal/cluster/yarn/wire/yarn.proto\x12\x0ehibana.yarn.v1\"\xb8\x02\n" +
+	"%internal/cluster/yarn/wire/yarn.proto\x12\x0ehibana.yarn.v1\"\xe1\x02\n" +
 	"\x04Plan\x12 \n" +
 	"\vapplication\x18\x01 \x01(\tR\vapplication\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12>\n" +
@@ -839,13 +963,14 @@ const file_internal_cluster_yarn_wire_yarn_proto_rawDesc = "" +
 	"\astaging\x18\x04 \x01(\tR\astaging\x12\x10\n" +
 	"\x03key\x18\x05 \x01(\fR\x03key\x12!\n" +
 	"\ftracking_url\x18\x06 \x01(\tR\vtrackingUrl\x12.\n" +
-	"\x06driver\x18\a \x01(\v2\x16.hibana.yarn.v1.DriverR\x06driver\x1a;\n" +
+	"\x06driver\x18\a \x01(\v2\x16.hibana.yarn.v1.DriverR\x06driver\x12'\n" +
+	"\x0freplaces_tokens\x18\b \x01(\bR\x0ereplacesTokens\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"2\n" +
 	"\x06Driver\x12\x12\n" +
 	"\x04args\x18\x01 \x03(\fR\x04args\x12\x14\n" +
-	"\x05files\x18\x02 \x03(\fR\x05files\"\xac\x01\n" +
+	"\x05files\x18\x02 \x03(\fR\x05files\"\xf1\x01\n" +
 	"\tExecutors\x12\x16\n" +
 	"\x06driver\x18\x01 \x01(\tR\x06driver\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\fR\x03key\x12\x12\n" +
@@ -853,13 +978,17 @@ const file_internal_cluster_yarn_wire_yarn_proto_rawDesc = "" +
 	"\x03env\x18\x04 \x03(\fR\x03env\x12\x14\n" +
 	"\x05cores\x18\x05 \x01(\x05R\x05cores\x12\x16\n" +
 	"\x06memory\x18\x06 \x01(\x03R\x06memory\x12!\n" +
-	"\ftracking_url\x18\a \x01(\tR\vtrackingUrl\"\xe9\x01\n" +
+	"\ftracking_url\x18\a \x01(\tR\vtrackingUrl\x12\x1d\n" +
+	"\n" +
+	"app_master\x18\b \x01(\tR\tappMaster\x12$\n" +
+	"\x0eapp_master_key\x18\t \x01(\fR\fappMasterKey\"\x9e\x02\n" +
 	"\x05Order\x129\n" +
 	"\texecutors\x18\x01 \x01(\v2\x19.hibana.yarn.v1.ExecutorsH\x00R\texecutors\x120\n" +
 	"\x06demand\x18\x02 \x01(\v2\x16.hibana.yarn.v1.DemandH\x00R\x06demand\x12\x1a\n" +
 	"\arelease\x18\x03 \x01(\tH\x00R\arelease\x123\n" +
 	"\aoutcome\x18\x04 \x01(\v2\x17.hibana.yarn.v1.OutcomeH\x00R\aoutcome\x12\x1a\n" +
-	"\areplace\x18\x05 \x01(\tH\x00R\areplaceB\x06\n" +
+	"\areplace\x18\x05 \x01(\tH\x00R\areplace\x123\n" +
+	"\x06tokens\x18\x06 \x01(\v2\x19.hibana.yarn.v1.TokenFileH\x00R\x06tokensB\x06\n" +
 	"\x04kind\"\x99\x01\n" +
 	"\x06Demand\x12\x1c\n" +
 	"\texecutors\x18\x01 \x01(\x03R\texecutors\x127\n" +
@@ -888,10 +1017,14 @@ const file_internal_cluster_yarn_wire_yarn_proto_rawDesc = "" +
 	"\x06stderr\x18\x02 \x01(\x03R\x06stderr\"=\n" +
 	"\vOutputChunk\x12\x16\n" +
 	"\x06stdout\x18\x01 \x01(\fR\x06stdout\x12\x16\n" +
-	"\x06stderr\x18\x02 \x01(\fR\x06stderr2\x8f\x01\n" +
+	"\x06stderr\x18\x02 \x01(\fR\x06stderr\"\x0f\n" +
+	"\rTokensRequest\"%\n" +
+	"\tTokenFile\x12\x18\n" +
+	"\acontent\x18\x01 \x01(\fR\acontent2\xd5\x01\n" +
 	"\tAppMaster\x12:\n" +
 	"\x06Attach\x12\x15.hibana.yarn.v1.Order\x1a\x15.hibana.yarn.v1.Event(\x010\x01\x12F\n" +
-	"\x06Output\x12\x1d.hibana.yarn.v1.OutputRequest\x1a\x1b.hibana.yarn.v1.OutputChunk0\x01B8Z6github.com/hibana-go/hibana/internal/cluster/yarn/wireb\x06proto3"
+	"\x06Output\x12\x1d.hibana.yarn.v1.OutputRequest\x1a\x1b.hibana.yarn.v1.OutputChunk0\x01\x12D\n" +
+	"\x06Tokens\x12\x1d.hibana.yarn.v1.TokensRequest\x1a\x19.hibana.yarn.v1.TokenFile0\x01B8Z6github.com/hibana-go/hibana/internal/cluster/yarn/wireb\x06proto3"
 
 var (
 	file_internal_cluster_yarn_wire_yarn_proto_rawDescOnce sync.Once
@@ -905,7 +1038,7 @@ func file_internal_cluster_yarn_wire_yarn_proto_rawDescGZIP() []byte {
 	return file_internal_cluster_yarn_wire_yarn_proto_rawDescData
 }
 
-var file_internal_cluster_yarn_wire_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_internal_cluster_yarn_wire_yarn_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_internal_cluster_yarn_wire_yarn_proto_goTypes = []any{
 	(*Plan)(nil),          // 0: hibana.yarn.v1.Plan
 	(*Driver)(nil),        // 1: hibana.yarn.v1.Driver
@@ -918,27 +1051,32 @@ var file_internal_cluster_yarn_wire_yarn_proto_goTypes = []any{
 	(*Exited)(nil),        // 8: hibana.yarn.v1.Exited
 	(*OutputRequest)(nil), // 9: hibana.yarn.v1.OutputRequest
 	(*OutputChunk)(nil),   // 10: hibana.yarn.v1.OutputChunk
-	nil,                   // 11: hibana.yarn.v1.Plan.SettingsEntry
-	nil,                   // 12: hibana.yarn.v1.Demand.HostsEntry
+	(*TokensRequest)(nil), // 11: hibana.yarn.v1.TokensRequest
+	(*TokenFile)(nil),     // 12: hibana.yarn.v1.TokenFile
+	nil,                   // 13: hibana.yarn.v1.Plan.SettingsEntry
+	nil,                   // 14: hibana.yarn.v1.Demand.HostsEntry
 }
 var file_internal_cluster_yarn_wire_yarn_proto_depIdxs = []int32{
-	11, // 0: hibana.yarn.v1.Plan.settings:type_name -> hibana.yarn.v1.Plan.SettingsEntry
+	13, // 0: hibana.yarn.v1.Plan.settings:type_name -> hibana.yarn.v1.Plan.SettingsEntry
 	1,  // 1: hibana.yarn.v1.Plan.driver:type_name -> hibana.yarn.v1.Driver
 	2,  // 2: hibana.yarn.v1.Order.executors:type_name -> hibana.yarn.v1.Executors
 	4,  // 3: hibana.yarn.v1.Order.demand:type_name -> hibana.yarn.v1.Demand
 	5,  // 4: hibana.yarn.v1.Order.outcome:type_name -> hibana.yarn.v1.Outcome
-	12, // 5: hibana.yarn.v1.Demand.hosts:type_name -> hibana.yarn.v1.Demand.HostsEntry
-	7,  // 6: hibana.yarn.v1.Event.started:type_name -> hibana.yarn.v1.Started
-	8,  // 7: hibana.yarn.v1.Event.exited:type_name -> hibana.yarn.v1.Exited
-	3,  // 8: hibana.yarn.v1.AppMaster.Attach:input_type -> hibana.yarn.v1.Order
-	9,  // 9: hibana.yarn.v1.AppMaster.Output:input_type -> hibana.yarn.v1.OutputRequest
-	6,  // 10: hibana.yarn.v1.AppMaster.Attach:output_type -> hibana.yarn.v1.Event
-	10, // 11: hibana.yarn.v1.AppMaster.Output:output_type -> hibana.yarn.v1.OutputChunk
-	10, // [10:12] is the sub-list for method output_type
-	8,  // [8:10] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	12, // 5: hibana.yarn.v1.Order.tokens:type_name -> hibana.yarn.v1.TokenFile
+	14, // 6: hibana.yarn.v1.Demand.hosts:type_name -> hibana.yarn.v1.Demand.HostsEntry
+	7,  // 7: hibana.yarn.v1.Event.started:type_name -> hibana.yarn.v1.Started
+	8,  // 8: hibana.yarn.v1.Event.exited:type_name -> hibana.yarn.v1.Exited
+	3,  // 9: hibana.yarn.v1.AppMaster.Attach:input_type -> hibana.yarn.v1.Order
+	9,  // 10: hibana.yarn.v1.AppMaster.Output:input_type -> hibana.yarn.v1.OutputRequest
+	11, // 11: hibana.yarn.v1.AppMaster.Tokens:input_type -> hibana.yarn.v1.TokensRequest
+	6,  // 12: hibana.yarn.v1.AppMaster.Attach:output_type -> hibana.yarn.v1.Event
+	10, // 13: hibana.yarn.v1.AppMaster.Output:output_type -> hibana.yarn.v1.OutputChunk
+	12, // 14: hibana.yarn.v1.AppMaster.Tokens:output_type -> hibana.yarn.v1.TokenFile
+	12, // [12:15] is the sub-list for method output_type
+	9,  // [9:12] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_internal_cluster_yarn_wire_yarn_proto_init() }
@@ -952,6 +1090,7 @@ func file_internal_cluster_yarn_wire_yarn_proto_init() {
 		(*Order_Release)(nil),
 		(*Order_Outcome)(nil),
 		(*Order_Replace)(nil),
+		(*Order_Tokens)(nil),
 	}
 	file_internal_cluster_yarn_wire_yarn_proto_msgTypes[6].OneofWrappers = []any{
 		(*Event_Started)(nil),
@@ -964,7 +1103,7 @@ func file_internal_cluster_yarn_wire_yarn_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_cluster_yarn_wire_yarn_proto_rawDesc), len(file_internal_cluster_yarn_wire_yarn_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
