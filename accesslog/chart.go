@@ -2,7 +2,6 @@ package accesslog
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -12,15 +11,20 @@ import (
 
 // A chart is stacked columns, laid out in percent so that it fits any width and its text keeps its size.
 type chart struct {
-	Title   string
+	Title string
+	// Highest says in words which column is the tallest.
+	Highest string
+	// Columns holds only those of the periods that have requests.
 	Columns []column
 	X, Y    []tick
 }
 
 type column struct {
 	X, Width float64
-	Tip      string
-	Blocks   []block
+	// Start and Total are in the table under the chart, for screens that cannot hover to see Tip.
+	Start, Total, Tip string
+	Blocks            []block
+	count             int64
 }
 
 type block struct {
@@ -30,34 +34,62 @@ type block struct {
 }
 
 type tick struct {
-	At    float64
-	Label string
+	At float64
+	// Below is a second line of the label.
+	Label, Below string
 }
 
-// layOut places the columns and their blocks under a round ceiling.
-func (c *chart) layOut() {
-	var tallest int64
-	for _, col := range c.Columns {
-		var sum int64
-		for _, b := range col.Blocks {
-			sum += b.count
-		}
-		tallest = max(tallest, sum)
+// stackOrder puts errors on top, where a burst stands out.
+var stackOrder = []int{2, 3, 1, 0, 4, 5}
+
+// chart shows the requests of some status classes, on a scale of their own. It is nil if there are none.
+func (a Activity) chart(what string, classes ...int) *chart {
+	c := &chart{Title: what + " per " + stepName(a.Step)}
+	startLayout := zonedMinute
+	if a.Step < time.Minute {
+		startLayout = zonedTime
 	}
+	slot := 100 / float64(len(a.Periods))
+	var tallest column
+	for i, p := range a.Periods {
+		col := column{Width: min(0.84*slot, 12), Start: p.Start.Format(startLayout), Tip: p.Start.Format(zonedTime)}
+		col.X = (float64(i)+0.5)*slot - col.Width/2
+		for _, class := range classes {
+			if n := p.ByClass[class]; n > 0 {
+				col.Tip += fmt.Sprintf("\n%s: %s", classNames[class], humanize.Comma(n))
+				col.Blocks = append(col.Blocks, block{Class: classNames[class], count: n})
+				col.count += n
+			}
+		}
+		if col.Total = humanize.Comma(col.count); col.count > 0 {
+			c.Columns = append(c.Columns, col)
+		}
+		if col.count > tallest.count {
+			tallest = col
+		}
+	}
+	if tallest.count == 0 {
+		return nil
+	}
+	c.Highest = fmt.Sprintf("Highest: %s from %s", tallest.Total, tallest.Start)
+	c.X = a.ticks()
+	c.stack(tallest.count)
+	return c
+}
+
+// stack places the blocks under a round ceiling.
+func (c *chart) stack(tallest int64) {
+	const leastHeight = 1.5 // so that one request beside thousands still shows
 	step := roundStep(tallest)
 	ceiling := float64((tallest + step - 1) / step * step)
 	for n := int64(0); float64(n) <= ceiling; n += step {
-		c.Y = append(c.Y, tick{100 - 100*float64(n)/ceiling, strings.ReplaceAll(humanize.SIWithDigits(float64(n), 1, ""), " ", "")})
+		c.Y = append(c.Y, tick{At: 100 - 100*float64(n)/ceiling, Label: strings.ReplaceAll(humanize.SIWithDigits(float64(n), 1, ""), " ", "")})
 	}
-	slot := 100 / float64(len(c.Columns))
-	for i := range c.Columns {
-		col := &c.Columns[i]
-		col.Width = min(0.84*slot, 12)
-		col.X = (float64(i)+0.5)*slot - col.Width/2
-		top := 100.0
-		for j := range col.Blocks {
-			b := &col.Blocks[j]
-			b.Height = 100 * float64(b.count) / ceiling
+	for _, col := range c.Columns {
+		height, top := max(100*float64(col.count)/ceiling, leastHeight), 100.0
+		for i := range col.Blocks {
+			b := &col.Blocks[i]
+			b.Height = height * float64(b.count) / float64(col.count)
 			top -= b.Height
 			b.Y = top
 		}
@@ -75,37 +107,26 @@ func roundStep(tallest int64) int64 {
 	}
 }
 
-// stackOrder puts errors on top, where a burst stands out.
-var stackOrder = []int{2, 3, 1, 0, 4, 5}
-
-func (t Timeline) chart() *chart {
-	if t.Step == 0 {
-		return nil
-	}
-	layout := "2006-01-02"
+// ticks labels the periods that start on round times. Labels have two lines, which keeps them narrow.
+func (a Activity) ticks() []tick {
+	upper, lower := "Jan 2", "2006"
 	switch {
-	case t.Step < time.Minute:
-		layout = time.TimeOnly
-	case t.Step < 24*time.Hour:
-		layout = "Jan 2 15:04"
+	case a.Step < time.Minute:
+		upper, lower = time.TimeOnly, "Jan 2"
+	case a.Step < 24*time.Hour:
+		upper, lower = "15:04", "Jan 2"
 	}
-	c := &chart{Title: "Requests per " + stepName(t.Step)}
-	every := labelInterval(t.Step, len(t.Periods))
-	for i, p := range t.Periods {
-		col := column{Tip: p.Start.Format(time.DateTime) + " UTC"}
-		for _, class := range stackOrder {
-			if n := p.ByClass[class]; n > 0 {
-				col.Tip += fmt.Sprintf("\n%s: %s", classNames[class], humanize.Comma(n))
-				col.Blocks = append(col.Blocks, block{Class: classNames[class], count: n})
-			}
-		}
-		c.Columns = append(c.Columns, col)
-		if (p.Start.Unix()-epoch)/int64(t.Step/time.Second)%every == 0 {
-			c.X = append(c.X, tick{100 * (float64(i) + 0.5) / float64(len(t.Periods)), p.Start.Format(layout)})
-		}
+	every := int(labelInterval(a.Step, len(a.Periods)))
+	first := max(0, slices.IndexFunc(a.Periods[:min(every, len(a.Periods))], func(p Period) bool {
+		_, offset := p.Start.Zone()
+		return (p.Start.Unix()+int64(offset)-epoch)/int64(a.Step/time.Second)%int64(every) == 0
+	}))
+	var ticks []tick
+	for i := first; i < len(a.Periods); i += every {
+		start := a.Periods[i].Start
+		ticks = append(ticks, tick{100 * (float64(i) + 0.5) / float64(len(a.Periods)), start.Format(upper), start.Format(lower)})
 	}
-	c.layOut()
-	return c
+	return ticks
 }
 
 // labelInterval is how many periods lie between labels, so that at most eight fall on round times.
@@ -134,39 +155,4 @@ func stepName(step time.Duration) string {
 		return unit
 	}
 	return fmt.Sprintf("%d %ss", count, unit)
-}
-
-// chart has a column for each doubling from the smallest size to the largest, and one for empty responses.
-func (s Sizes) chart() *chart {
-	var lengths []int
-	if s.Histogram[0] > 0 {
-		lengths = append(lengths, 0)
-	}
-	if smallest := slices.IndexFunc(s.Histogram[1:], func(n int64) bool { return n > 0 }); smallest >= 0 {
-		for length := smallest + 1; length < len(s.Histogram) && s.Max>>(length-1) > 0; length++ {
-			lengths = append(lengths, length)
-		}
-	}
-	if len(lengths) == 0 {
-		return nil
-	}
-	c := &chart{Title: "Responses by size"}
-	every := int(math.Ceil(float64(len(lengths)) / 6))
-	for i, length := range lengths {
-		n, label, span := s.Histogram[length], "0", "empty"
-		if length > 0 {
-			label = powerOfTwo(length - 1)
-			span = label + " to under " + powerOfTwo(length)
-		}
-		c.Columns = append(c.Columns, column{Tip: span + ": " + humanize.Comma(n), Blocks: []block{{count: n}}})
-		if i%every == 0 {
-			c.X = append(c.X, tick{100 * (float64(i) + 0.5) / float64(len(lengths)), label})
-		}
-	}
-	c.layOut()
-	return c
-}
-
-func powerOfTwo(exponent int) string {
-	return strings.Replace(humanize.IBytes(1<<exponent), ".0", "", 1)
 }

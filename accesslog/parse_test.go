@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hibana-go/hibana/accesslog/internal/logline"
 )
 
 const (
@@ -43,6 +45,12 @@ var clientCases = map[string]string{ // what precedes the time: the client
 	"Feb  5 18:30:00 web nginx[31]: 10.0.0.1 - -": "10.0.0.1",
 	"web-1  | 2001:db8::7, 10.0.0.2 - ann":        "2001:db8::7",
 	"2025-02-05T17:30:00Z stdout F 10.0.0.1 - -":  "10.0.0.1",
+
+	`"10.0.0.1" - -`:           "10.0.0.1",
+	`"10.0.0.1, 10.0.0.2" - -`: "10.0.0.1",
+	"10.0.0.1 - ":              "10.0.0.1",
+	"2025-02-05T17:30:00Z stdout F 10.0.0.1 - [10.0.0.1] - -": "10.0.0.1",
+	"web-1  | 10.0.0.1 - [10.0.0.1] - -":                      "10.0.0.1",
 }
 
 func TestClient(t *testing.T) {
@@ -110,42 +118,43 @@ func TestRequestAndResponse(t *testing.T) {
 	}
 }
 
-var faultCases = map[string]fault{
-	"":                              blankLine,
-	" \t ":                          blankLine,
-	"\x00\x00":                      blankLine,
-	"hello":                         noTime,
-	"10.0.0.1 - - " + okGet:         noTime,
-	"10.0.0.1 - - [] " + okGet:      noTime,
-	"10.0.0.1 - - [never] " + okGet: noTime,
-	at + okGet:                      noClient,
-	"10.0.0.1 -" + at + okGet:       noClient,
-	origin + `"GET /a HT`:           unclosedRequest,
-	origin + `"GET /x\" 500 1 y HT`: unclosedRequest,
+var faultCases = map[string]logline.Fault{
+	"":                              logline.Blank,
+	" \t ":                          logline.Blank,
+	"\x00\x00":                      logline.Blank,
+	"hello":                         logline.NoTime,
+	"10.0.0.1 - - " + okGet:         logline.NoTime,
+	"10.0.0.1 - - [] " + okGet:      logline.NoTime,
+	"10.0.0.1 - - [never] " + okGet: logline.NoTime,
+	at + okGet:                      logline.NoClient,
+	"10.0.0.1 -" + at + okGet:       logline.NoClient,
+	"2025-02-05T17:30:00Z stdout F" + at + okGet: logline.NoClient,
+	origin + `"GET /a HT`:                        logline.UnclosedRequest,
+	origin + `"GET /x\" 500 1 y HT`:              logline.UnclosedRequest,
 
-	origin + `"GET /a HTTP/1.1"`:                          badStatus,
-	origin + `"GET /a HTTP/1.1" 20 7`:                     badStatus,
-	origin + `"GET /a HTTP/1.1" 2000 7`:                   badStatus,
-	origin + `"GET /a HTTP/1.1" - 7`:                      badStatus,
-	origin + `"GET /a HTTP/1.1" 200`:                      badSize,
-	origin + `"GET /a HTTP/1.1" 200 `:                     badSize,
-	origin + `"GET /a HTTP/1.1" 200 -1`:                   badSize,
-	origin + `"GET /a HTTP/1.1" 200 +1`:                   badSize,
-	origin + `"GET /a HTTP/1.1" 200 1.5`:                  badSize,
-	origin + `"GET /a HTTP/1.1" 200 1,024`:                badSize,
-	origin + `"GET /a HTTP/1.1" 200 1k "-" "curl" 200 7`:  badSize,
-	origin + `"GET /a HTTP/1.1" 200 9223372036854775808`:  badSize,
-	origin + `"GET /a HTTP/1.1" 200 18446744073709551623`: badSize,
+	origin + `"GET /a HTTP/1.1"`:                          logline.BadStatus,
+	origin + `"GET /a HTTP/1.1" 20 7`:                     logline.BadStatus,
+	origin + `"GET /a HTTP/1.1" 2000 7`:                   logline.BadStatus,
+	origin + `"GET /a HTTP/1.1" - 7`:                      logline.BadStatus,
+	origin + `"GET /a HTTP/1.1" 200`:                      logline.BadSize,
+	origin + `"GET /a HTTP/1.1" 200 `:                     logline.BadSize,
+	origin + `"GET /a HTTP/1.1" 200 -1`:                   logline.BadSize,
+	origin + `"GET /a HTTP/1.1" 200 +1`:                   logline.BadSize,
+	origin + `"GET /a HTTP/1.1" 200 1.5`:                  logline.BadSize,
+	origin + `"GET /a HTTP/1.1" 200 1,024`:                logline.BadSize,
+	origin + `"GET /a HTTP/1.1" 200 1k "-" "curl" 200 7`:  logline.BadSize,
+	origin + `"GET /a HTTP/1.1" 200 9223372036854775808`:  logline.BadSize,
+	origin + `"GET /a HTTP/1.1" 200 18446744073709551623`: logline.BadSize,
 
-	origin + `"GET /im` + origin + okGet:       twoRecords,
-	origin + `"GET /a" 2` + origin + okGet:     twoRecords,
-	"10.0.0.2 - - [05/Feb/20" + origin + okGet: twoRecords,
-	origin + origin + okGet:                    twoRecords,
+	origin + `"GET /im` + origin + okGet:       logline.TwoRecords,
+	origin + `"GET /a" 2` + origin + okGet:     logline.TwoRecords,
+	"10.0.0.2 - - [05/Feb/20" + origin + okGet: logline.TwoRecords,
+	origin + origin + okGet:                    logline.TwoRecords,
 }
 
 func TestFaults(t *testing.T) {
 	for line, want := range faultCases {
-		if got := new(Record).parse(line); got != want {
+		if got := logline.ReadCommon(line, new(logline.Entry)); got != want {
 			t.Errorf("%q: got %q, want %q", line, got, want)
 		}
 	}

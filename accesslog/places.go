@@ -2,18 +2,16 @@ package accesslog
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
-const (
-	malformedKept = 5
-	excerptBytes  = 200
-)
+const malformedKept = 5
 
-// places numbers malformed lines. A task that starts in the middle of a file cannot know how many
-// lines precede it, so each counts its own, and the driver adds them up.
+// places says which parts of which files were read. A task that starts in the middle of a file
+// cannot know how many lines precede it, so each counts its own, and the driver adds them up to
+// number the malformed ones.
 type places struct {
 	spans     []span // those of one partition are in input order
 	malformed []misfit
@@ -25,6 +23,8 @@ type span struct {
 	path        string
 	first, last int64 // offsets of lines
 	lines       int64
+	requests    formatCounts
+	header      spanHeader
 }
 
 type spanID struct{ partition, index int }
@@ -42,22 +42,31 @@ type misfit struct {
 // continuesAt is false for another file, and for the same file named a second time.
 func (s *span) continuesAt(path string, offset int64) bool { return offset > s.last && path == s.path }
 
-func (p *places) visit(partition int, path string, offset int64) {
-	n := len(p.spans)
-	if n > 0 && p.spans[n-1].continuesAt(path, offset) {
-		p.spans[n-1].last = offset
-		p.spans[n-1].lines++
-		return
+func (p *places) current() *span { return &p.spans[len(p.spans)-1] }
+
+// extend adds a line to the current span. It reports false if the line must begin another.
+func (p *places) extend(path string, offset int64) bool {
+	if len(p.spans) == 0 || !p.current().continuesAt(path, offset) {
+		return false
 	}
-	p.spans = append(p.spans, span{spanID{partition, n}, path, offset, offset, 1})
+	s := p.current()
+	s.last = offset
+	s.lines++
+	return true
 }
 
-// noteMalformed marks the line visited last.
-func (p *places) noteMalformed(text string, f fault) {
+func (p *places) begin(partition int, path string, offset int64, fields string) {
+	p.spans = append(p.spans, span{
+		id: spanID{partition, len(p.spans)}, path: path, first: offset, last: offset, lines: 1, header: spanHeader{assumed: fields},
+	})
+}
+
+// noteMalformed marks the line that was added last.
+func (p *places) noteMalformed(text, reason string) {
 	if len(p.malformed) < malformedKept {
-		s := p.spans[len(p.spans)-1]
+		s := p.current()
 		p.malformed = append(p.malformed, misfit{s.id, MalformedLine{
-			Path: s.path, Number: s.lines, Offset: s.last, Reason: f.String(),
+			Path: s.path, Number: s.lines, Offset: s.last, Reason: reason,
 			Text: strings.Clone(excerpt(strings.TrimLeft(text, "\x00"))),
 		}})
 	}
@@ -70,12 +79,23 @@ func (p *places) merge(o *places) {
 	p.malformed = p.malformed[:min(len(p.malformed), malformedKept)]
 }
 
+// inOrder yields the spans in input order, each with whether it continues the one before.
+func (p *places) inOrder() iter.Seq2[*span, bool] {
+	slices.SortFunc(p.spans, func(a, b span) int { return a.id.compare(b.id) })
+	return func(yield func(*span, bool) bool) {
+		for i := range p.spans {
+			if s := &p.spans[i]; !yield(s, i > 0 && p.spans[i-1].continuesAt(s.path, s.first)) {
+				return
+			}
+		}
+	}
+}
+
 func (p *places) firstMalformed() []MalformedLine {
-	spans := slices.SortedFunc(slices.Values(p.spans), func(a, b span) int { return a.id.compare(b.id) })
 	var found []MalformedLine
 	var before int64
-	for i, s := range spans {
-		if i > 0 && !spans[i-1].continuesAt(s.path, s.first) {
+	for s, continues := range p.inOrder() {
+		if !continues {
 			before = 0
 		}
 		for _, m := range p.malformed {
@@ -87,16 +107,4 @@ func (p *places) firstMalformed() []MalformedLine {
 		before += s.lines
 	}
 	return found
-}
-
-// excerpt shortens s between characters.
-func excerpt(s string) string {
-	if len(s) <= excerptBytes {
-		return s
-	}
-	end := excerptBytes
-	for end > excerptBytes-utf8.UTFMax && !utf8.RuneStart(s[end]) {
-		end--
-	}
-	return s[:end] + "…"
 }

@@ -4,54 +4,125 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/hibana-go/hibana/accesslog/internal/bots"
 )
 
-// hits counts a name in both roles, so that clients and endpoints share one shuffle.
-type hits struct{ asClient, asEndpoint int64 }
+// A list is one of a report's rankings.
+type list int
 
-func (h hits) plus(o hits) hits { return hits{h.asClient + o.asClient, h.asEndpoint + o.asEndpoint} }
+const (
+	clientsByHits list = iota
+	clientsByBytes
+	endpointsByHits
+	endpointsByBytes
+	endpointsByMeanTime
+	endpointsByTotalTime
+	serverErrors
+	clientErrors
+	referrersByHits
+	agentsByHits
+	botsByHits
+	hostsByHits
+	busiestClient
+	busiestMinute
+	busiestHour
+	listCount
+)
 
-// leaders keeps the most frequent of the names that it is offered, each name once.
-type leaders struct{ clients, endpoints shortlist }
+// leaders keeps the best of the keys that it is offered, each key once, for every list.
+type leaders struct{ lists [listCount]shortlist }
 
-func newLeaders(n int) *leaders { return &leaders{shortlist{size: n}, shortlist{size: n}} }
+func newLeaders(top int) *leaders {
+	l := new(leaders)
+	for i := range l.lists {
+		l.lists[i].size = top
+	}
+	for _, single := range []list{busiestClient, busiestMinute, busiestHour} {
+		l.lists[single].size = 1
+	}
+	return l
+}
 
-func (l *leaders) add(name string, h hits) *leaders {
-	l.clients.add(Count{name, h.asClient})
-	l.endpoints.add(Count{name, h.asEndpoint})
+func (l *leaders) add(key string, m measure) *leaders {
+	k, name := splitKey(key)
+	offer := func(to list, score int64) { l.lists[to].add(candidate{name, score, m}) }
+	switch k {
+	case clientKind:
+		offer(clientsByHits, m.count)
+		offer(busiestClient, m.count)
+		offer(clientsByBytes, m.sum)
+	case endpointKind:
+		offer(endpointsByHits, m.count)
+		offer(endpointsByBytes, m.sum)
+	case durationKind:
+		offer(endpointsByMeanTime, m.sum/m.count)
+		offer(endpointsByTotalTime, m.sum)
+	case failureKind:
+		if name[0] == '5' {
+			offer(serverErrors, m.count)
+		} else {
+			offer(clientErrors, m.count)
+		}
+	case referrerKind:
+		offer(referrersByHits, m.count)
+	case agentKind:
+		offer(agentsByHits, m.count)
+		if bots.Match(name) {
+			offer(botsByHits, m.count)
+		}
+	case hostKind:
+		offer(hostsByHits, m.count)
+	case minuteKind:
+		offer(busiestMinute, m.count)
+	case hourKind:
+		offer(busiestHour, m.count)
+	}
 	return l
 }
 
 func (l *leaders) merge(o *leaders) *leaders {
-	l.clients.merge(&o.clients)
-	l.endpoints.merge(&o.endpoints)
+	for i := range l.lists {
+		l.lists[i].merge(&o.lists[i])
+	}
 	return l
 }
 
-// A shortlist gathers up to twice its size, then drops the worse half and raises the bar.
-type shortlist struct {
-	size     int
-	distinct int64
-	entries  []Count
-	bar      Count // the best entry dropped so far
+// A candidate is a name that competes for a place in a list.
+type candidate struct {
+	name    string
+	score   int64
+	measure measure
 }
 
-func (s *shortlist) add(c Count) {
-	if c.Hits > 0 {
-		s.distinct++
+// A shortlist gathers up to twice its size, then drops the worse half and raises the bar.
+// A score of 0 never gets a place.
+type shortlist struct {
+	size int
+	// distinct and hits are of all the names that were added, listed or not.
+	distinct, hits int64
+	entries        []candidate
+	bar            candidate // the best entry dropped so far
+}
+
+func (s *shortlist) add(c candidate) {
+	s.distinct++
+	s.hits += c.measure.count
+	if c.score >= s.bar.score {
 		s.offer(c)
 	}
 }
 
 func (s *shortlist) merge(o *shortlist) {
 	s.distinct += o.distinct
+	s.hits += o.hits
 	for _, c := range o.entries {
 		s.offer(c)
 	}
 }
 
-func (s *shortlist) offer(c Count) {
-	if compareRanks(c, s.bar) >= 0 {
+func (s *shortlist) offer(c candidate) {
+	if compareCandidates(c, s.bar) >= 0 {
 		return
 	}
 	if s.entries = append(s.entries, c); len(s.entries)/2 > s.size {
@@ -60,15 +131,22 @@ func (s *shortlist) offer(c Count) {
 }
 
 func (s *shortlist) trim() {
-	sortByRank(s.entries)
+	slices.SortFunc(s.entries, compareCandidates)
 	if len(s.entries) > s.size {
 		s.bar, s.entries = s.entries[s.size], s.entries[:s.size]
 	}
 }
 
-func (s *shortlist) ranking() Ranking {
-	s.trim()
-	return Ranking{Distinct: s.distinct, Top: append([]Count(nil), s.entries...)}
+// winners returns the list's entries, best first and each converted by f, or nil if there are none.
+func winners[T any](s *shortlist, f func(candidate) T) []T {
+	if s.trim(); len(s.entries) == 0 {
+		return nil
+	}
+	return convert(s.entries, f)
+}
+
+func compareCandidates(a, b candidate) int {
+	return compareRanks(Count{a.name, a.score}, Count{b.name, b.score})
 }
 
 func sortByRank(counts []Count) { slices.SortFunc(counts, compareRanks) }

@@ -1,137 +1,69 @@
 package accesslog
 
 import (
-	"math"
-	"strings"
+	"fmt"
+	"time"
+
+	"github.com/hibana-go/hibana/accesslog/internal/logline"
 )
 
-// parseResponse finds the quote that closes the request at the start of s, reads the status and
-// size after it, and returns the request.
-//
-// Requests may hold quotes, and some servers escape neither those nor backslashes, so a quote
-// followed by two numbers need not be the end. It is if it is not escaped and either a protocol
-// precedes it or the numbers end the line or precede a referrer. Failing that, the first
-// plausible one is taken.
-func (r *Record) parseResponse(s string) (request string, f fault) {
-	f = unclosedRequest
-	for from := 0; ; {
-		quote := strings.IndexByte(s[from:], '"')
-		if quote < 0 {
-			return request, f
-		}
-		quote += from
-		before, after := s[:quote], s[quote+1:]
-		if opensRequest(s[from:quote]) {
-			if f != noFault {
-				f = twoRecords
-			}
-			return request, f
-		}
-		from = quote + 1
-
-		escaped := endsInEscape(before)
-		status, size, rest, numbers := cutNumbers(after)
-		if numbers != noFault {
-			if !escaped && f == unclosedRequest {
-				f = numbers
-			}
-			if !escaped && len(after) > 1 && after[0] == ' ' && isDigit(after[1]) && endsInProtocol(before) {
-				return request, f // numbers further on belong to other fields
-			}
-			continue
-		}
-		endsFields := rest == "" || strings.HasPrefix(rest, ` "`)
-		if !escaped && (endsFields || endsInProtocol(before)) {
-			r.Status, r.Size = status, size
-			return before, noFault
-		}
-		if f != noFault && (!escaped || endsFields) {
-			r.Status, r.Size, request, f = status, size, before, noFault
-		}
-	}
+// Request is one line of a log in any format. A string is empty if the line does not have it.
+type Request struct {
+	// Time is zero if the line has none that can be read. One that names no zone is taken as UTC.
+	Time time.Time
+	// Client is an address without its port, a host name, or "-" if the line has neither.
+	Client string
+	// Forwarded is the first address in X-Forwarded-For.
+	Forwarded string
+	// Endpoint is the path and the query string.
+	Method, Endpoint string
+	// Status is 0 if a proxy sent no response.
+	Status int
+	// Size is the response's size in bytes, or 0 if it was not logged.
+	Size                      int64
+	Referrer, UserAgent, Host string
+	// Duration is how long the request took, if HasDuration is true.
+	Duration    time.Duration
+	HasDuration bool
+	// Format is the name of the line's format, or "custom" if a format string described it.
+	Format string
 }
 
-// opensRequest reports whether s, the text before a quote, ends in a bracketed date.
-func opensRequest(s string) bool {
-	if !strings.HasSuffix(s, "] ") {
-		return false
+// ParseRequest reads one line in whichever format it has, and reports false if it is blank or
+// malformed. It suits [rdd.RDD.FilterMap]. Lines of the W3C format, which IIS and CloudFront write,
+// cannot be read on their own: give their #Fields line to [NewParser].
+func ParseRequest(line string) (Request, bool) { return new(Parser).Parse(line) }
+
+// Parser reads lines in a given format. Tasks and goroutines may share one. The zero value
+// recognizes the format of each line, as [ParseRequest] does.
+type Parser struct{ reader logline.Reader }
+
+// NewParser returns a parser for logFormat, which is one of [FormatNames], a W3C #Fields line, or
+// an nginx log_format or Apache LogFormat as it stands in the server's configuration.
+func NewParser(logFormat string) (*Parser, error) {
+	reader, err := logline.NewReader(logFormat)
+	if err != nil {
+		return nil, fmt.Errorf("accesslog: %w", err)
 	}
-	open := strings.LastIndex(s, " [")
-	return open >= 0 && holdsDate(s[open:])
+	if reader.NeedsHeader() {
+		return nil, fmt.Errorf("accesslog: a Parser needs the log's #Fields line in place of the name %q", logFormat)
+	}
+	return &Parser{*reader}, nil
 }
 
-func endsInEscape(s string) bool {
-	n := 0
-	for n < len(s) && s[len(s)-1-n] == '\\' {
-		n++
-	}
-	return n%2 == 1
-}
+// FormatNames returns the names of the formats, and of the servers that write them, in order.
+func FormatNames() []string { return logline.Names() }
 
-// cutNumbers reads " status size" from the start of s.
-func cutNumbers(s string) (status int, size int64, rest string, f fault) {
-	if len(s) < 4 || s[0] != ' ' || !isDigit(s[1]) || !isDigit(s[2]) || !isDigit(s[3]) || len(s) > 4 && s[4] != ' ' {
-		return 0, 0, "", badStatus
+// Parse reads one line, and reports false if it is blank, malformed or in another format.
+func (p *Parser) Parse(line string) (Request, bool) {
+	var e logline.Entry
+	if p.reader.Read(line, nil, &e) != logline.NoFault {
+		return Request{}, false
 	}
-	status = int(s[1]-'0')*100 + int(s[2]-'0')*10 + int(s[3]-'0')
-	const start = len(" 200 ")
-	end := start
-	if end < len(s) && s[end] == '-' {
-		end++
-	} else {
-		for ; end < len(s) && isDigit(s[end]); end++ {
-			digit := int64(s[end] - '0')
-			if size >= math.MaxInt64/10 && size > (math.MaxInt64-digit)/10 {
-				return 0, 0, "", badSize
-			}
-			size = size*10 + digit
-		}
-	}
-	if end == start || end < len(s) && s[end] != ' ' && s[end] != '\t' {
-		return 0, 0, "", badSize
-	}
-	return status, size, s[end:], noFault
-}
-
-// splitRequest reads "method target [protocol]". Garbage gives two empty strings.
-func splitRequest(request string) (method, target string) {
-	request = trimLeftSpaces(request)
-	end := 0
-	for end < len(request) && isMethodByte(request[end]) {
-		end++
-	}
-	if end == len(request) || request[end] != ' ' {
-		return "", ""
-	}
-	method = request[:end]
-	target, hasProtocol := cutProtocol(trimRightSpaces(request[end:]))
-	target = trimRightSpaces(trimLeftSpaces(target))
-	if target == "" || !hasProtocol && target[0] != '/' {
-		return "", ""
-	}
-	return method, target
-}
-
-func isMethodByte(c byte) bool { return (c|0x20)-'a' < 26 || c == '-' || c == '_' || isDigit(c) }
-
-// cutProtocol removes a last word such as HTTP/1.1, HTTP/V1.0 or RTSP/1.0.
-func cutProtocol(s string) (before string, found bool) {
-	if n := len(s) - len(" HTTP/1.1"); n >= 0 && s[n:n+6] == " HTTP/" && s[n+7] == '.' {
-		return s[:n], true
-	}
-	// Bounding the search keeps a line of nothing but quotes from taking quadratic time.
-	tail := s[max(0, len(s)-maxProtocolLength):]
-	space := strings.LastIndexByte(tail, ' ')
-	name, _, versioned := strings.Cut(tail[space+1:], "/")
-	if space >= 0 && versioned && (strings.EqualFold(name, "HTTP") || name == "RTSP" || name == "SIP") {
-		return s[:len(s)-len(tail)+space], true
-	}
-	return s, false
-}
-
-const maxProtocolLength = 64
-
-func endsInProtocol(s string) bool {
-	_, found := cutProtocol(s)
-	return found
+	when, _ := e.Time()
+	return Request{
+		Time: when, Client: e.Client, Forwarded: e.Forwarded, Method: e.Method, Endpoint: e.Endpoint,
+		Status: e.Status, Size: e.Size, Referrer: e.Referrer, UserAgent: e.UserAgent, Host: e.Host,
+		Duration: e.Duration, HasDuration: e.Timed, Format: e.Format.String(),
+	}, true
 }

@@ -2,62 +2,60 @@ package accesslog
 
 import (
 	"fmt"
-	"maps"
-	"net/http"
-	"slices"
-	"strconv"
+	"math/big"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
 
-// A table is a list of counts as the text and HTML reports show it. Its strings are printable.
-type table struct {
-	Title string
-	Rows  []row
-}
-
-type row struct {
-	Label, Hits, Share string
-	Bar                float64 // of the table's longest, from 0 to 1
-	Class              string  // of the status, for its colour
-}
-
-func (r *Report) table(title string, counts []Count) table {
-	var most int64
-	for _, c := range counts {
-		most = max(most, c.Hits)
-	}
-	return table{title, convert(counts, func(c Count) row {
-		return row{
-			Label: printable(excerpt(c.Name)),
-			Hits:  humanize.Comma(c.Hits),
-			Share: percent(c.Hits, r.Parsed),
-			Bar:   float64(c.Hits) / float64(most),
-		}
-	})}
-}
-
-func (r *Report) statusTable() table {
-	codes := slices.Sorted(maps.Keys(r.Status))
-	t := r.table("Status", convert(codes, func(code int) Count {
-		return Count{strings.TrimSpace(fmt.Sprintf("%03d %s", code, http.StatusText(code))), r.Status[code]}
-	}))
-	for i, code := range codes {
-		t.Rows[i].Class = classNames[statusClass(code)]
-	}
-	return t
-}
+// This file has the phrases that the text and HTML reports share.
 
 var classNames = [statusClasses]string{"other", "1xx", "2xx", "3xx", "4xx", "5xx"}
 
-func (r *Report) rankingTable(noun string, ranking Ranking) table {
-	title := fmt.Sprintf("Top %s (%s of %s)", noun, humanize.Comma(int64(len(ranking.Top))), humanize.Comma(ranking.Distinct))
-	return r.table(title, ranking.Top)
-}
-
 func (r *Report) lineCounts() string {
 	return fmt.Sprintf("%s parsed, %s malformed, %s blank", humanize.Comma(r.Parsed), humanize.Comma(r.Malformed), humanize.Comma(r.Blank))
+}
+
+func (r *Report) formatsFound() string {
+	return strings.Join(convert(r.Formats, func(f FoundFormat) string {
+		name := f.Name
+		if f.Wrapper != "" {
+			name += " in " + f.Wrapper
+		}
+		switch {
+		case len(r.Formats) == 1:
+			return name
+		case len(f.Files) == 1:
+			return fmt.Sprintf("%s (%s of %s)", name, counted(f.Lines, "line"), printable(f.Files[0]))
+		}
+		return fmt.Sprintf("%s (%s of %s)", name, counted(f.Lines, "line"), counted(int64(len(f.Files)), "file"))
+	}), ", ")
+}
+
+// describeScope puts a filter into words. It returns "" if there is none.
+func describeScope(since, until time.Time, status, path string, cal calendar) string {
+	var parts []string
+	if !since.IsZero() {
+		parts = append(parts, "since "+cal.in(since).Format(zonedTime))
+	}
+	if !until.IsZero() {
+		parts = append(parts, "before "+cal.in(until).Format(zonedTime))
+	}
+	if status != "" {
+		parts = append(parts, "status "+printable(status))
+	}
+	if path != "" {
+		parts = append(parts, "path "+printable(path))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (r *Report) filterApplied() string {
+	if r.scope == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s of %s: %s", humanize.Comma(r.Requests()), counted(r.Parsed, "request"), r.scope)
 }
 
 func (r *Report) malformedTitle() string {
@@ -67,9 +65,16 @@ func (r *Report) malformedTitle() string {
 	return "Malformed lines"
 }
 
+const (
+	zonedTime   = "2006-01-02 15:04:05 MST"
+	zonedMinute = "2006-01-02 15:04 MST"
+)
+
 func (t Timeline) extent() string {
-	const layout = "2006-01-02 15:04:05"
-	return t.First.Format(layout) + " to " + t.Last.Format(layout) + " UTC"
+	if t.First.Format("MST") != t.Last.Format("MST") {
+		return t.First.Format(zonedTime) + " to " + t.Last.Format(zonedTime)
+	}
+	return t.First.Format(time.DateTime) + " to " + t.Last.Format(zonedTime)
 }
 
 // percent never rounds a part to nothing or to the whole.
@@ -84,8 +89,21 @@ func percent(part, whole int64) string {
 	return fmt.Sprintf("%.1f%%", share)
 }
 
-// printable writes invalid UTF-8 and whatever does not print as Go escapes. Quotes and backslashes stay as logged.
-func printable(s string) string {
-	quoted := strconv.QuoteToGraphic(s)
-	return strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(quoted[1 : len(quoted)-1])
+func byteSize(n int64) string { return humanize.BigIBytes(big.NewInt(n)) }
+
+// timeTaken writes a duration to three digits, in one unit.
+func timeTaken(d time.Duration) string {
+	value, unit := float64(d)/float64(time.Millisecond), "ms"
+	switch {
+	case d >= 2*time.Hour:
+		value, unit = d.Hours(), "h"
+	case d >= 2*time.Minute:
+		value, unit = d.Minutes(), "min"
+	case value >= 999.5:
+		value, unit = d.Seconds(), "s"
+	}
+	if value >= 999.5 {
+		return humanize.Comma(int64(value+0.5)) + " " + unit
+	}
+	return fmt.Sprintf("%.3g %s", value, unit)
 }

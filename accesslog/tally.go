@@ -5,17 +5,29 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+
+	"github.com/hibana-go/hibana/accesslog/internal/logline"
+	"github.com/hibana-go/hibana/sketch"
 )
+
+const statusCodes = 1000
 
 // A tally is everything in a report but the rankings. Tallies merge to the same result in any order.
 type tally struct {
 	parsed, malformed, blank int64
-	totalHigh, totalLow      uint64 // 128 bits, which 2^63 sizes cannot overflow
-	minSize, maxSize         int64
-	sizes                    [64]int64
-	status                   [1000]int64
-	timeline                 timeline
-	places                   places
+	// excluded counts the parsed lines that the filter left out. All that follows is of the others.
+	excluded int64
+	// These count the requests with no readable time, with no field for a size, and with an
+	// X-Forwarded-For that names another client.
+	undated, sizeless, forwarded int64
+
+	totalHigh, totalLow uint64 // 128 bits, which 2^63 sizes cannot overflow
+	minSize, maxSize    int64
+	sizes               [64]int64
+	status              [statusCodes]int64
+	microseconds        sketch.Quantiles
+	timeline            timeline
+	places              places
 }
 
 func newTally() *tally { return &tally{minSize: math.MaxInt64} }
@@ -31,23 +43,36 @@ func (t *tally) addBytes(high, low uint64) {
 	t.totalHigh += high + carry
 }
 
-func (t *tally) add(r *Record) {
-	t.parsed++
-	t.addBytes(0, uint64(r.Size))
-	t.minSize, t.maxSize = min(t.minSize, r.Size), max(t.maxSize, r.Size)
-	t.sizes[bits.Len64(uint64(r.Size))]++
-	t.status[r.Status]++
+func (t *tally) add(e *logline.Entry) {
+	t.addBytes(0, uint64(e.Size))
+	t.minSize, t.maxSize = min(t.minSize, e.Size), max(t.maxSize, e.Size)
+	t.sizes[bits.Len64(uint64(e.Size))]++
+	t.status[e.Status]++
+	if e.Sizeless {
+		t.sizeless++
+	}
+	if e.Forwarded != "" && e.Forwarded != e.Client {
+		t.forwarded++
+	}
+	if e.Timed {
+		t.microseconds.Add(float64(e.Duration.Microseconds()))
+	}
 }
 
-func (t *tally) merge(o *tally) *tally {
+func (t *tally) merge(o *tally, cal calendar) *tally {
 	t.parsed += o.parsed
 	t.malformed += o.malformed
 	t.blank += o.blank
+	t.excluded += o.excluded
+	t.undated += o.undated
+	t.sizeless += o.sizeless
+	t.forwarded += o.forwarded
 	t.addBytes(o.totalHigh, o.totalLow)
 	t.minSize, t.maxSize = min(t.minSize, o.minSize), max(t.maxSize, o.maxSize)
 	addCounts(t.sizes[:], o.sizes[:])
 	addCounts(t.status[:], o.status[:])
-	t.timeline.merge(&o.timeline)
+	t.microseconds.Merge(&o.microseconds)
+	t.timeline.merge(&o.timeline, cal)
 	t.places.merge(&o.places)
 	return t
 }
@@ -58,56 +83,13 @@ func addCounts(sum, counts []int64) {
 	}
 }
 
-func (t *tally) report() *Report {
+func (t *tally) sizesReport() Sizes {
 	total := new(big.Int).SetUint64(t.totalHigh)
 	total.Lsh(total, 64).Add(total, new(big.Int).SetUint64(t.totalLow))
-	r := &Report{
-		Lines:          t.parsed + t.malformed + t.blank,
-		Parsed:         t.parsed,
-		Malformed:      t.malformed,
-		Blank:          t.blank,
-		Sizes:          Sizes{Total: total, Histogram: t.sizes},
-		Status:         map[int]int64{},
-		Timeline:       t.timeline.report(),
-		FirstMalformed: t.places.firstMalformed(),
+	s := Sizes{Total: total, Histogram: t.sizes}
+	if requests := t.parsed - t.excluded; requests > 0 {
+		s.Min, s.Max = t.minSize, t.maxSize
+		s.Mean, _ = new(big.Rat).SetFrac(total, big.NewInt(requests)).Float64()
 	}
-	if t.parsed > 0 {
-		r.Sizes.Min, r.Sizes.Max = t.minSize, t.maxSize
-		r.Sizes.Mean, _ = new(big.Rat).SetFrac(total, big.NewInt(t.parsed)).Float64()
-	}
-	for status, n := range t.status {
-		if n > 0 {
-			r.Status[status] = n
-		}
-	}
-	return r
-}
-
-// A scanner fills a tally from the lines of one partition.
-type scanner struct {
-	*tally
-	partition int
-	clock     clock
-	record    Record
-}
-
-func newScanner(partition int) *scanner { return &scanner{tally: newTally(), partition: partition} }
-
-// scan counts a line. It returns the line's record, valid until the next call, or nil if it has none.
-func (s *scanner) scan(path string, offset int64, line string) *Record {
-	s.places.visit(s.partition, path, offset)
-	switch f := s.record.parse(line); f {
-	case noFault:
-		s.add(&s.record)
-		if unix, ok := s.clock.read(s.record.Timestamp); ok {
-			s.timeline.add(unix, statusClass(s.record.Status))
-		}
-		return &s.record
-	case blankLine:
-		s.blank++
-	default:
-		s.malformed++
-		s.places.noteMalformed(line, f)
-	}
-	return nil
+	return s
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -17,14 +18,11 @@ const barCells = 20
 // cannot control a terminal.
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "Lines  %s: %s\n", humanize.Comma(r.Lines), r.lineCounts())
-	if r.Timeline.Step > 0 {
-		fmt.Fprintf(out, "Time   %s\n", r.Timeline.extent())
-	}
-	if r.Parsed > 0 {
+	r.writeOverview(out)
+	if r.Requests() > 0 {
 		writeSizes(out, r.Sizes)
-		for _, t := range []table{r.statusTable(), r.rankingTable("clients", r.Clients), r.rankingTable("endpoints", r.Endpoints)} {
-			writeTable(out, t, len(humanize.Comma(r.Parsed)))
+		for _, t := range slices.Concat([]table{r.statusTable()}, filled(r.failureTables()), filled(r.durationTables()...), r.nameTables()) {
+			writeTable(out, t, len(humanize.Comma(r.Requests())))
 		}
 	}
 	if len(r.FirstMalformed) > 0 {
@@ -34,6 +32,34 @@ func (r *Report) WriteText(w io.Writer) error {
 		fmt.Fprintf(out, "  %s\n    %s\n", m.problem(), printable(m.Text))
 	}
 	return out.Flush()
+}
+
+func (r *Report) writeOverview(out io.Writer) {
+	write := func(name, text string) {
+		if text != "" {
+			fmt.Fprintf(out, "%-6s %s\n", name, text)
+		}
+	}
+	write("Lines", humanize.Comma(r.Lines)+": "+r.lineCounts())
+	write("Format", r.formatsFound())
+	write("Only", r.filterApplied())
+	if r.Timeline.Step > 0 {
+		write("Time", r.Timeline.extent())
+	}
+	if r.BusiestHour.Hits > 0 {
+		write("Peak", fmt.Sprintf("%s in the hour from %s", counted(r.BusiestHour.Hits, "request"), r.BusiestHour.Start.Format(zonedMinute)))
+		write("", fmt.Sprintf("%s in the minute from %s", counted(r.BusiestMinute.Hits, "request"), r.BusiestMinute.Start.Format(zonedMinute)))
+	}
+	if d := r.Durations; d.Hits > 0 {
+		write("Took", fmt.Sprintf("p50 ≈ %s, p95 ≈ %s, p99 ≈ %s (estimates, within 1%%), max %s, over %s",
+			timeTaken(d.P50), timeTaken(d.P95), timeTaken(d.P99), timeTaken(d.Max), counted(d.Hits, "request")))
+	}
+	if b := r.Bots; b.OutOf > 0 {
+		write("Bots", fmt.Sprintf("%s: %s of the %s with a user agent", percent(b.Hits, b.OutOf), humanize.Comma(b.Hits), counted(b.OutOf, "request")))
+	}
+	for _, note := range r.Notes {
+		write("Note", note)
+	}
 }
 
 func writeSizes(out io.Writer, s Sizes) {
@@ -57,11 +83,36 @@ func (s Sizes) roundedMean() *big.Int {
 	return mean
 }
 
-// writeTable puts labels last, where they need no padding and may be long.
+// writeTable puts labels last, where they need no padding and may be long. Where rows have times,
+// those take the place of the bars.
 func writeTable(out io.Writer, t table, hitsWidth int) {
 	fmt.Fprintf(out, "\n%s\n", t.Title)
+	widths, whenWidth := []int{hitsWidth, len("100.0%"), 0}, 0
+	for _, row := range append(t.Rows, row{Cells: t.Columns}) {
+		for i, cell := range row.Cells {
+			widths[i] = max(widths[i], len(cell))
+		}
+		whenWidth = max(whenWidth, len(row.When))
+	}
+	aligned := func(cells []string) string {
+		line := " "
+		for i, cell := range cells {
+			if i > 0 && t.Columns != nil {
+				line += " "
+			}
+			line += fmt.Sprintf(" %*s", widths[i], cell)
+		}
+		return line
+	}
+	if t.Columns != nil {
+		fmt.Fprintln(out, aligned(t.Columns))
+	}
 	for _, row := range t.Rows {
-		fmt.Fprintf(out, "  %*s %6s  %-*s  %s\n", hitsWidth, row.Hits, row.Share, barCells, bar(row.Bar), row.Label)
+		middle := fmt.Sprintf("%-*s", barCells, bar(row.Bar))
+		if row.When != "" {
+			middle = fmt.Sprintf("%-*s", whenWidth, row.When)
+		}
+		fmt.Fprintf(out, "%s  %s  %s\n", aligned(row.Cells), middle, row.Label)
 	}
 }
 

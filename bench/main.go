@@ -35,6 +35,7 @@ var suites = []suite{
 	{"tables", tablesSuite},
 	{"joins", joinsSuite},
 	{"logs", logsSuite},
+	{"goaccess", goAccessSuite},
 	{"memory", memorySuite},
 	{"peaks", peaksSuite},
 	{"growth", growthSuite},

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,25 +25,39 @@ type logsFlags struct {
 	top               uint32
 	minHits           uint64
 	settings          settingsFlag
+
+	group                       bool
+	logFormat, client, timezone string
+	since, until, path          string
+	statuses                    []string
 }
 
 func newLogsCommand() *cobra.Command {
 	f := logsFlags{settings: settingsFlag{}}
+	var opts accesslog.Options
 	cmd := &cobra.Command{
 		Use:   "logs [flags] PATH...",
-		Short: "Summarize Apache and nginx access logs",
-		Long: `Summarize access logs in the common or combined format of Apache and nginx:
-response sizes, statuses, top clients and endpoints, and lines that do not parse.
+		Short: "Summarize access logs: what broke, and when",
+		Long: `Summarize access logs: failing and slow endpoints, busy hours, statuses, sizes,
+clients, referrers, bots, and lines that do not parse.
+
+The formats of Apache, nginx, Caddy, Traefik, HAProxy, Envoy, Istio, IIS and AWS
+ALB, CloudFront and S3 are recognized, also inside Docker, containerd and syslog.
 
 A PATH is a file, folder, glob or URL, or - for standard input. Files may be
 compressed with gzip, zstd or bzip2.`,
 		Example: `  hibana logs /var/log/nginx/access.log*
   hibana logs --html report.html --top 25 logs/
-  grep ' /api/' access.log | hibana logs --json -
+  hibana logs --since 2h --status 5xx --path /api/ --group access.log
+  hibana logs --log-format '$remote_addr [$time_local] "$request" $status' app.log
+  kubectl logs deploy/ingress | hibana logs --json -
   hibana logs --master yarn --min-hits 1000 'hdfs:///logs/2025-03-*'`,
-		Args: func(cmd *cobra.Command, paths []string) error {
+		Args: func(cmd *cobra.Command, paths []string) (err error) {
 			if len(paths) == 0 {
 				return errors.New("name a log file or folder, or - for standard input")
+			}
+			if opts, err = f.options(time.Now()); err != nil {
+				return err
 			}
 			if cmd.Flags().Changed("html") {
 				return checkPagePath(f.html)
@@ -50,7 +65,6 @@ compressed with gzip, zstd or bzip2.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			opts := accesslog.Options{Top: int(f.top)}
 			opts.ClientsAbove = rdd.Optional[int64]{Value: int64(min(f.minHits, 1<<63-1)), OK: cmd.Flags().Changed("min-hits")}
 			var report *accesslog.Report
 			cfg := rdd.Config{Name: "hibana logs", Master: f.master, Settings: f.settings}
@@ -68,8 +82,16 @@ compressed with gzip, zstd or bzip2.`,
 	flags.SortFlags = false
 	flags.BoolVar(&f.json, "json", false, "print JSON instead of tables")
 	flags.StringVar(&f.html, "html", "", "also write a page with charts to `FILE`")
-	flags.Uint32Var(&f.top, "top", 10, "list `N` clients and endpoints")
+	flags.Uint32Var(&f.top, "top", 10, "list `N` names in each table")
 	flags.Uint64Var(&f.minHits, "min-hits", 0, "list every client with more than `N` requests")
+	flags.StringVar(&f.since, "since", "", "count requests from `TIME` on, such as '2026-03-04 10:00', or 2h ago as 2h")
+	flags.StringVar(&f.until, "until", "", "count requests before `TIME`")
+	flags.StringSliceVar(&f.statuses, "status", nil, "count only these `STATUSES`, such as 404,5xx")
+	flags.StringVar(&f.path, "path", "", "count only endpoints that start with `PREFIX`, in which * stands for any text")
+	flags.BoolVar(&f.group, "group", false, "count /users/17?x=1 as /users/:id")
+	flags.StringVar(&f.timezone, "timezone", "UTC", "show times in `ZONE`, such as Europe/Berlin, Local or +05:30")
+	flags.StringVar(&f.client, "client", "address", "take the client from this `SOURCE`: address, or forwarded for X-Forwarded-For")
+	flags.StringVar(&f.logFormat, "log-format", "", "read lines as `FORMAT`: a name, an nginx log_format or an Apache LogFormat")
 	flags.BoolVar(&f.skipCorrupt, "skip-corrupt-files", false, "keep what can be read of a damaged archive, and warn")
 	flags.StringVar(&f.master, "master", "", "run on the master at `URL` (default $HIBANA_MASTER, else local[*])")
 	flags.Var(f.settings, "conf", "a setting, as `name=value`; may be repeated")
@@ -116,6 +138,11 @@ func analyzeLogs(ctx context.Context, lines rdd.RDD[rdd.Line], opts accesslog.Op
 	}
 	for i, m := range report.FirstMalformed {
 		report.FirstMalformed[i].Path = displayName(m.Path)
+	}
+	for _, format := range report.Formats {
+		for i, path := range format.Files {
+			format.Files[i] = displayName(path)
+		}
 	}
 	return report, nil
 }

@@ -1,5 +1,6 @@
-// Sample-log prints a made-up access log: three days of a small shop, with a daily rhythm, a
-// scanner, an outage and a few damaged lines. It is the same on every run.
+// Sample-log prints a made-up access log: three days of a small shop, with a daily rhythm, crawlers,
+// a scanner, an outage of the checkout and a few damaged lines.
+// It is the same on every run.
 package main
 
 import (
@@ -11,6 +12,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -25,19 +27,28 @@ var (
 type page struct {
 	path string
 	size int
+	// seconds is how long it usually takes.
+	seconds float64
 }
 
 var (
 	pages = []page{
-		{"/", 18_400}, {"/static/app.js", 212_000}, {"/static/site.css", 31_500}, {"/api/cart", 640},
-		{"/search?q=green+tea", 12_900}, {"/favicon.ico", 1_150}, {"/checkout", 9_300}, {"/catalog.pdf", 4_800_000},
+		{"/", 18_400, 0.03}, {"/static/app.js", 212_000, 0.002}, {"/static/site.css", 31_500, 0.001}, {"/api/cart", 640, 0.02},
+		{"/search?q=green+tea", 12_900, 0.25}, {"/favicon.ico", 1_150, 0.001}, {"/checkout", 9_300, 0.12}, {"/catalog.pdf", 4_800_000, 0.9},
 	}
 	probes = []string{"/wp-login.php", "/.env", "/admin/", "/.git/config"}
 	agents = []string{
 		"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
 		"Mozilla/5.0 (iPhone; CPU iPhone OS 18_3 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Safari/604.1",
-		"curl/8.12.1",
+		"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/134.0.0.0 Safari/537.36",
 	}
+	crawlers = []string{
+		"Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)",
+		"Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)",
+		"facebookexternalhit/1.1",
+	}
+	referrers = []string{"https://shop.example/", "-", "https://search.example/", "https://news.example/best-teas"}
+	hosts     = []string{"shop.example", "m.shop.example"}
 )
 
 func main() {
@@ -75,15 +86,22 @@ type shop struct {
 
 func (s shop) request(now time.Time) string {
 	client, p, status := address(s.clients.Uint64()), s.page(), 200
+	agent, referrer := s.pick(agents), s.pick(referrers)
+	if s.random.Float64() < 0.08 {
+		agent, referrer = s.pick(crawlers), "-"
+	}
 	during := func(event time.Time) bool { return now.After(event) && now.Before(event.Add(90*time.Minute)) }
 	switch chance := s.random.Float64(); {
 	case during(scan) && chance < 0.6:
-		client, p, status = "203.0.113.66", page{probes[s.random.IntN(len(probes))], 153}, 404
-	case during(outage) && chance < 0.45:
+		client, agent, referrer = "203.0.113.66", "curl/8.12.1", "-"
+		p, status = page{s.pick(probes), 153, 0.001}, 404
+	case during(outage) && p.path == "/checkout" && chance < 0.9:
+		p.size, p.seconds, status = 497, 8, 504
+	case during(outage) && p.path == "/api/cart" && chance < 0.7:
 		p.size, status = 497, 503
-	case chance < 0.001:
+	case chance < 0.002 && strings.HasPrefix(p.path, "/search"):
 		p.size, status = 579, 500
-	case chance < 0.02:
+	case chance < 0.06 && strings.HasPrefix(p.path, "/images"):
 		p.size, status = 153, 404
 	case chance < 0.04:
 		p.size, status = 169, 302
@@ -94,8 +112,13 @@ func (s shop) request(now time.Time) string {
 	if status != 304 {
 		size = strconv.Itoa(p.size)
 	}
-	return fmt.Sprintf(`%s - - [%s] "GET %s HTTP/1.1" %d %s "https://shop.example/" "%s"`,
-		client, now.Format("02/Jan/2006:15:04:05 -0700"), p.path, status, size, agents[s.random.IntN(len(agents))])
+	return fmt.Sprintf(`%s %s - - [%s] "GET %s HTTP/1.1" %d %s "%s" "%s" rt=%.3f`, s.pick(hosts), client,
+		now.Format("02/Jan/2006:15:04:05 -0700"), p.path, status, size, referrer, agent, p.seconds*math.Exp(0.5*s.random.NormFloat64()))
+}
+
+// pick favours the earlier choices.
+func (s shop) pick(choices []string) string {
+	return choices[min(s.random.IntN(len(choices)), s.random.IntN(len(choices)))]
 }
 
 func (s shop) page() page {
@@ -105,9 +128,9 @@ func (s shop) page() page {
 	case rank < uint64(len(pages)):
 		return pages[rank]
 	case rank%2 == 0:
-		return page{fmt.Sprintf("/products/%d", 1000+rank), size}
+		return page{fmt.Sprintf("/products/%d", 1000+rank), size, 0.06}
 	default:
-		return page{fmt.Sprintf("/images/%d.webp", 1000+rank), 6 * size}
+		return page{fmt.Sprintf("/images/%d.webp", 1000+rank), 6 * size, 0.004}
 	}
 }
 
