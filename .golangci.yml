@@ -21,6 +21,11 @@ linters:
           files: ["!**/internal/cluster/kubernetes/pods/**"]
           deny:
             - {pkg: k8s.io, desc: only the command may hold Kubernetes' libraries; see internal/cluster/kubernetes}
+        programs: # what a user's program links
+          files: ["**/{rdd,rddtest}/*.go", "**/internal/{engine,ui,format,event,storage,data,hadoop,conf,task,rpc,sys}/**", "!$test"]
+          deny:
+            - {pkg: golang.org/x/tools, desc: only the command pays for the analyzers}
+            - {pkg: github.com/hibana-go/hibana/internal/vet, desc: only the command pays for the analyzers}
         # Imports point down this order: cmd, shell, rdd, engine, cluster, ui, format and event, storage,
         # data and hadoop, the rest. Each rule keeps a layer from those below it.
         below-shell:

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hibana-go/hibana/internal/sys/printable"
+	"github.com/hibana-go/hibana/internal/vet"
 	"github.com/hibana-go/hibana/rdd"
 )
 
@@ -32,6 +33,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func main() {
 	rdd.ServeIfExecutor() // on a cluster, the executors of "hibana logs" are this program
+	vet.ServeIfTool()
 	os.Exit(run())
 }
 
@@ -48,7 +50,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newLogsCommand())
 	root.AddCommand(newSchemaCommand(), newHeadCommand())
 	root.AddCommand(newNewCommand(), newUpgradeCommand())
-	root.AddCommand(newVersionCommand())
+	root.AddCommand(newVetCommand(), newVersionCommand())
 	root.AddCommand(newSubmitCommand(), newMasterCommand(), newWorkerCommand())
 	root.AddCommand(newHistoryCommand(), newShellCommand())
 	root.AddCommand(newKubernetesCommand())

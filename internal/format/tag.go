@@ -45,6 +45,9 @@ type Tag struct {
 	ignored []string // each option that was left out, and why
 }
 
+// Ignored returns each option that was left out, and why.
+func (tag *Tag) Ignored() []string { return tag.ignored }
+
 // Decimal describes numbers of Precision digits, Scale of them after the point. The zero value is no decimal.
 type Decimal struct{ Scale, Precision int }
 

@@ -55,7 +55,7 @@ func (s *Scope) parse(p Part) (*checked, error) {
 	}
 	c := &checked{Scope: s, part: p, fset: token.NewFileSet(), declares: map[string]bool{}, automatic: map[string]string{}}
 	var err error
-	c.file, err = parser.ParseFile(c.fset, "", before+p.text()+after, parser.SkipObjectResolution)
+	c.file, err = parser.ParseFile(c.fset, "", before+p.text()+after, parser.ParseComments|parser.SkipObjectResolution)
 	c.start = c.file.FileStart + token.Pos(len(before))
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok { // those after the first are mostly its echoes
 		pos, message := c.file.FileStart+token.Pos(list[0].Pos.Offset), list[0].Msg
@@ -94,6 +94,7 @@ func (c *checked) checkTypes() {
 		found, c.info = nil, &types.Info{
 			Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
 			Implicits: map[ast.Node]types.Object{}, Scopes: map[ast.Node]*types.Scope{}, Instances: map[*ast.Ident]types.Instance{},
+			Selections: map[*ast.SelectorExpr]*types.Selection{},
 		}
 		config := types.Config{Importer: c.packages, Error: func(err error) {
 			if e, ok := errors.AsType[types.Error](err); ok {

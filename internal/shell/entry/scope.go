@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hibana-go/hibana/internal/shell/prompt"
+	"github.com/hibana-go/hibana/internal/vet/check"
 )
 
 const (
@@ -29,6 +30,8 @@ type Scope struct {
 	ctx      *symbol
 	lastID   int
 	nextCell prompt.Cell
+	// summaries describes the functions and methods that the prompt has declared, by their full names.
+	summaries map[string]*check.Summary
 }
 
 // NewScope returns a scope with ctx and sc.
@@ -67,8 +70,11 @@ type Entry struct {
 	Variables []Variable
 	// Notes are for the user, once the entry has succeeded.
 	Notes []string
+	// Warnings are for the user, before it runs.
+	Warnings []Error
 
-	names map[string]*symbol
+	names     map[string]*symbol
+	summaries map[string]*check.Summary
 }
 
 // Variable describes a prompt variable.
@@ -87,6 +93,7 @@ func (s *Scope) Translate(p Part) (*Entry, error) {
 		return nil, c.errors.sorted()
 	}
 	e := &Entry{names: maps.Clone(s.names)}
+	c.findMistakes(e)
 	switch p.kind {
 	case imports:
 		err = c.translateImports(e)
@@ -99,7 +106,7 @@ func (s *Scope) Translate(p Part) (*Entry, error) {
 }
 
 // Commit defines the names of the latest entry.
-func (s *Scope) Commit(e *Entry) { s.names = e.names }
+func (s *Scope) Commit(e *Entry) { s.names, s.summaries = e.names, e.summaries }
 
 // RestoreContext gives the name ctx its first meaning again.
 func (s *Scope) RestoreContext() { s.names["ctx"] = s.ctx }

@@ -21,7 +21,7 @@ import (
 func (s *session) evaluate(in entry.Input) error {
 	for _, part := range in.Split() {
 		e, err := s.scope.Translate(part)
-		if err == nil && e.Sources != nil {
+		if err == nil {
 			err = s.run(e)
 		}
 		if err != nil && s.interrupts.context().Err() != nil && !errors.Is(err, errAbandoned) {
@@ -62,6 +62,12 @@ func echo(variables []entry.Variable) {
 var errAbandoned = errors.New("interrupted; the entry does not watch ctx, so it runs on in the background")
 
 func (s *session) run(e *entry.Entry) (err error) {
+	for _, warning := range e.Warnings {
+		fmt.Fprintln(os.Stderr, printable.Text(warning.Error()))
+	}
+	if e.Sources == nil {
+		return nil
+	}
 	var path string
 	s.builds.run(s.interrupts.context(), func(ctx context.Context) {
 		path, err = s.plugins.Build(ctx, e.Sources, e.Function, s.packages.archives)
