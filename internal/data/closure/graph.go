@@ -136,7 +136,9 @@ func (g *graph) visitSlot(s *slot, p unsafe.Pointer, here place) (err error) {
 		return g.visitHandle(s.typ, p, here)
 	case slotRefused:
 		if !codec.IsZero(s.typ, p) && !pointsToConstant(s, p) {
-			return g.refuse(here, s.reason)
+			refusal := g.refuse(here, s.reason)
+			refusal.Advice = adviceFor(s.typ)
+			return refusal
 		}
 	case slotBytes, slotString, slotTime, slotZone:
 	}

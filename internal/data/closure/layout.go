@@ -48,6 +48,8 @@ type slot struct {
 	path   string
 	custom *codec.Custom
 	reason string
+	// capture counts from 1 the variable of a closure that the slot lies in. It is 0 in any other type.
+	capture int
 
 	elem, key func() *layout // lazy, since types can be recursive
 }
@@ -74,12 +76,16 @@ func frameLayout(t reflect.Type) *layout {
 		return l.(*layout)
 	}
 	l := &layout{typ: t, size: int(t.Size()), plain: true}
-	for _, f := range slices.Collect(t.Fields())[1:] {
+	for i, f := range slices.Collect(t.Fields())[1:] {
 		role := "captured"
 		if f.Name == "R" {
 			role = "receiver"
 		}
+		first := len(l.slots)
 		l.flatten(f.Type, int(f.Offset), fmt.Sprintf(" → (%s %v)", role, f.Type))
+		for j := first; j < len(l.slots); j++ {
+			l.slots[j].capture = i + 1
+		}
 	}
 	shared, _ := frameLayouts.LoadOrStore(t, l)
 	return shared.(*layout)

@@ -22,18 +22,52 @@ type Error struct {
 	Type   string
 	Reason string
 
+	// Advice says what to do instead, unless Reason does.
+	Advice string
+
 	cause error
+	// The value lies in one of the variables that Function captures, which Path starts by calling label.
+	variable, variables int
+	label               string
 }
 
 func (e *Error) Error() string {
 	subject := "a value"
 	if e.Function != "" {
-		subject = "function " + e.Function
+		subject = e.describeFunction()
 	}
-	if e.File != "" {
-		subject += fmt.Sprintf(" (%s:%d)", e.File, e.Line)
+	message := fmt.Sprintf("cannot send %s to executors: %s, of type %s: %s", subject, e.namedPath(), e.Type, e.Reason)
+	if e.Advice != "" {
+		message += "; " + e.Advice
 	}
-	return fmt.Sprintf("cannot send %s to executors: %s, of type %s: %s", subject, e.Path, e.Type, e.Reason)
+	return message
+}
+
+func (e *Error) describeFunction() string {
+	if e.File == "" {
+		return "function " + e.Function
+	}
+	return fmt.Sprintf("function %s (%s:%d)", e.Function, e.File, e.Line)
+}
+
+// describeValue names the value, for a message of another kind.
+func (e *Error) describeValue() string {
+	if e.Function == "" {
+		return fmt.Sprintf("a %s that it was sent with", e.Type)
+	}
+	return fmt.Sprintf("%s, which %s captures", e.namedPath(), e.describeFunction())
+}
+
+// namedPath returns Path with the name of the captured variable, if the function's source can be read.
+func (e *Error) namedPath() string {
+	rest, ok := strings.CutPrefix(e.Path, e.label)
+	if !ok || e.File == "" || e.variable >= e.variables {
+		return e.Path
+	}
+	if name := capturedName(e.File, e.Line, e.variable, e.variables); name != "" {
+		return name + rest
+	}
+	return e.Path
 }
 
 // Unwrap returns the error of the hook that refused the value, if one did.
@@ -55,6 +89,7 @@ func (g *graph) refuse(here place, reason string) *Error {
 		}
 		if pc.kind == frame {
 			e.setFunction(*(*uintptr)(pc.at))
+			e.setVariable(pc.layout.typ, here)
 		}
 	}
 	if e.Function == "" {
@@ -116,4 +151,22 @@ func (e *Error) setFunction(code uintptr) {
 	if !isMethodValue {
 		e.File, e.Line = f.File, f.Line
 	}
+}
+
+// setVariable notes in which of a closure's variables a place lies.
+func (e *Error) setVariable(frame reflect.Type, here place) {
+	for here.outer != nil {
+		here = *here.outer
+	}
+	e.variable, e.variables = here.slot.capture-1, frame.NumField()-1
+	if isDictionary(frame.Field(e.variables).Type) {
+		e.variables--
+	}
+	e.label = asWritten(fmt.Sprintf("(captured %v)", frame.Field(here.slot.capture).Type))
+}
+
+// isDictionary reports whether t may be that of the extra variable that a closure in generic code captures last.
+func isDictionary(t reflect.Type) bool {
+	return t.Kind() == reflect.UnsafePointer ||
+		t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Array && t.Elem().Elem().Kind() == reflect.Uintptr
 }

@@ -90,8 +90,8 @@ func TestRefusalNamesFunctionLineAndPath(t *testing.T) {
 	_, err := closure.Marshal(func() any { return inner() })
 
 	want := fmt.Sprintf("cannot send function closure_test.TestRefusalNamesFunctionLineAndPath.func1 (%s:%d) to executors: "+
-		"(captured *closure_test.config).outputs[1].files[1], of type os.File: "+
-		"this standard-library type has hidden state that may belong to one process", file, line+1)
+		"cfg.outputs[1].files[1], of type os.File: this standard-library type has hidden state that may belong to one process; %s",
+		file, line+1, closure.Advice("os", "File"))
 	if err == nil || err.Error() != want {
 		t.Errorf("got  %v\nwant %s", err, want)
 	}
@@ -220,7 +220,7 @@ func TestPointersToPackageVariables(t *testing.T) {
 	threshold = 6
 	_, err = remotely(t, func() any { return *limit })
 	threshold = 5
-	mentions(t, err, "(captured *int)", "package-level variable")
+	mentions(t, err, "limit, of type *int", "package-level variable")
 
 	holder := variable(&withFile)
 	refused(t, func() any { return holder }, "traps_test.go:", ").out, of type os.File")
