@@ -66,7 +66,7 @@ var unmodelled = []string{
 	// Not operations on data.
 	"Context.Close", "Context.DefaultParallelism", "Context.Setting", "Context.UIURL", "dataset.Context",
 	// Spark's RDD API has no counterpart to compare with. Package rdd tests them.
-	"RDD.SaveTo", "dataset.Quantiles",
+	"RDD.SaveTo", "RDD.MapConcurrent", "dataset.Quantiles",
 	// Spark's RDD API has none of these. Package internal/format/interop checks the formats against Spark SQL's.
 	"Context.Lines", "Context.From", "Context.CSV", "Context.JSONLines", "Context.Parquet",
 	"dataset.SaveAsCSV", "dataset.SaveAsJSONLines", "dataset.SaveAsParquet",
