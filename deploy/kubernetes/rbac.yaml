@@ -19,6 +19,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list]
+  # Only an executor's log says why it crashed. Jobs run without this rule too.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

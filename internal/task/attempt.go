@@ -21,6 +21,8 @@ type Attempt struct {
 	killed   atomic.Bool
 	failure  atomic.Pointer[error] // the first
 	cleanups []func()
+	// goroutine is the [GoroutineID] of the goroutine that runs the attempt, or 0.
+	goroutine atomic.Int64
 }
 
 // NewAttempt returns an attempt that has not run yet.

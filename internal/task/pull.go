@@ -2,7 +2,6 @@ package task
 
 import (
 	"regexp"
-	"runtime"
 	"strings"
 )
 
@@ -13,11 +12,7 @@ var pullCreator = regexp.MustCompile(`\ncreated by iter\.Pull\S* in goroutine (\
 //
 // The runtime tells this only in its dump of all stacks, which is slow. So only a task that has failed asks.
 func pulledByTask() bool {
-	dump := make([]byte, 64<<10)
-	for runtime.Stack(dump, true) == len(dump) {
-		dump = make([]byte, 4*len(dump))
-	}
-	stacks := string(dump[:runtime.Stack(dump, true)])
+	stacks := dumpStacks()
 	stack, _, _ := strings.Cut(stacks, "\n\n") // the caller's comes first
 	for {
 		creator := pullCreator.FindStringSubmatch(stack)

@@ -217,6 +217,10 @@ func TestFailuresNameTheCauseAndWhatToChange(t *testing.T) {
 			args: []string{oneExecutor, "--executor-memory=64m", "spark.executor.memoryOverhead=128m", "spark.task.maxFailures=1", job, "task-eat"},
 			want: `job: .*OOMKilled.*192Mi; raise spark.executor.memory`,
 		},
+		"executor's fatal error": {
+			args: []string{oneExecutor, "--executor-memory=64m", "spark.task.maxFailures=1", job, "task-recurse"},
+			want: `job: .*fatal error: stack overflow, in main.onExecutor \(`,
+		},
 		"driver OOMKilled": {
 			args: []string{clusterMode, oneExecutor, "--driver-memory=64m", "spark.driver.memoryOverhead=192m", job, "eat"},
 			want: `the driver has ended: .*OOMKilled.*256Mi; raise spark.driver.memory`,

@@ -206,8 +206,11 @@ func (m *manager) start() error {
 
 func (m *manager) watch(p *process.Process, out *output, launch cluster.Launch) {
 	started := time.Now()
-	_, reason := p.Wait()
+	status, reason := p.Wait()
 	out.pipe.Close()
+	if cause := out.crash.Cause(); status == cluster.CrashStatus && cause != "" {
+		reason += ": " + cause
+	}
 	for _, dir := range append([]string{launch.Scratch}, launch.MoreScratch...) {
 		_ = os.RemoveAll(dir) // Close tries again, and reports
 	}

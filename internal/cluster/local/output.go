@@ -3,6 +3,7 @@ package local
 import (
 	"os"
 
+	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/process"
 	"github.com/hibana-go/hibana/internal/ui/inspect"
 )
@@ -10,8 +11,9 @@ import (
 // output passes what an executor prints to the driver's standard error, since standard output is for
 // results, and keeps the end for the web UI.
 type output struct {
-	pipe *process.Output
-	tail inspect.Tail
+	pipe  *process.Output
+	tail  inspect.Tail
+	crash cluster.CrashFinder
 }
 
 func newOutput() (o *output, err error) {
@@ -22,5 +24,6 @@ func newOutput() (o *output, err error) {
 
 func (o *output) Write(p []byte) (int, error) {
 	_, _ = os.Stderr.Write(p) // the web UI still shows it
+	_, _ = o.crash.Write(p)
 	return o.tail.Write(p)
 }

@@ -138,7 +138,7 @@ func TestCrashIsExplainedAndLogged(t *testing.T) {
 	app := c.openApp("", ct.Crash)
 	app.want(all)
 	ct.Next[cluster.Started](t, app)
-	if got := ct.Next[cluster.Exited](t, app).Reason; got != "exit status 2: panic: told to crash" {
+	if got := ct.Next[cluster.Exited](t, app).Reason; !strings.HasPrefix(got, "exit status 2: panic: told to crash, in ") || !strings.Contains(got, "TestMain (") {
 		t.Errorf("the reason is %q", got)
 	}
 	app.Close(nil)

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// roleEnv tells a program that a NodeManager started it: "appmaster LOG_FOLDER" or "executor ID FILE".
+	// roleEnv tells a program that a NodeManager started it: "appmaster LOG_FOLDER", "executor ID FILE" or "explain LOG_FOLDER".
 	// All else travels in files, since a shell would expand it in a command or a variable.
 	roleEnv = "HIBANA_YARN_ROLE"
 	// appMasterEnv tells a driver in cluster mode of its parent: "ADDRESS PLAN_FILE".
@@ -47,9 +47,12 @@ func init() {
 		return
 	}
 	var err error
-	if role == "appmaster" {
+	switch role {
+	case "appmaster":
 		err = runAppMaster(rest)
-	} else {
+	case explainRole:
+		err = explainCrash(rest)
+	default:
 		id, file, _ := strings.Cut(rest, " ")
 		err = becomeExecutor(task.ExecutorID(id), file)
 	}
@@ -72,7 +75,7 @@ func appMasterLaunch(resources []yarnrpc.StringLocalResourceMap, tokens []byte) 
 }
 
 func executorLaunch(resources []yarnrpc.StringLocalResourceMap, tokens []byte, id task.ExecutorID, file string) yarnrpc.ContainerLaunchContext {
-	return containerLaunch(resources, tokens, fmt.Sprint("executor ", id, " ", file), ">"+logDir+"/stdout 2>"+logDir+"/stderr")
+	return explainingCrashes(containerLaunch(resources, tokens, fmt.Sprint("executor ", id, " ", file), ">"+logDir+"/stdout 2>"+logDir+"/stderr"))
 }
 
 func containerLaunch(resources []yarnrpc.StringLocalResourceMap, tokens []byte, role, redirections string) yarnrpc.ContainerLaunchContext {

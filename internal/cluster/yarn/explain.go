@@ -45,7 +45,9 @@ func (r role) explainExit(status int32, diagnostics string) (reason string, blam
 	if status == 128+9 {
 		reason += fmt.Sprintf(" (SIGKILL; if the kernel killed it for memory, raise %s)", r.memorySettings)
 	}
-	if m := stderrTail.FindStringSubmatch(diagnostics); m != nil && brief(m[1]) != "" {
+	if m := crashLine.FindStringSubmatch(diagnostics); m != nil {
+		reason += ": " + m[1]
+	} else if m := stderrTail.FindStringSubmatch(diagnostics); m != nil && brief(m[1]) != "" {
 		reason += ": " + brief(m[1])
 	}
 	if strings.Contains(diagnostics, "Exec format error") {

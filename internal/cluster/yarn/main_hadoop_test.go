@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -22,8 +23,9 @@ import (
 
 // Arguments that make the test binary play a part in a container.
 const (
-	hog       = "hog"    // an executor that fills 2.1 GiB
-	playsRole = "driver" // a driver; see playDriver
+	hog       = "hog"      // an executor that fills 2.1 GiB
+	recurses  = "recurses" // an executor whose stack overflows, with a report far longer than YARN keeps
+	playsRole = "driver"   // a driver; see playDriver
 )
 
 func TestMain(m *testing.M) {
@@ -35,12 +37,18 @@ func TestMain(m *testing.M) {
 		time.Sleep(time.Hour)
 		fmt.Println(slices.Max(memory))
 	}
+	if len(os.Args) > 1 && os.Args[1] == recurses {
+		debug.SetMaxStack(1 << 20)
+		fmt.Println(recurse(0))
+	}
 	clustertest.ServeIfExecutor()
 	if len(os.Args) > 1 && os.Args[1] == playsRole {
 		playDriver(os.Args[2], os.Args[3:])
 	}
 	os.Exit(m.Run())
 }
+
+func recurse(depth int) int { return recurse(depth+1) + 1 } //nolint:staticcheck // It is meant to be endless.
 
 // awkward would not survive a shell.
 var awkward = []string{"two words", `"quoted" 'twice'`, "$HOME ${USER} $(true) `true`", "", "a\nb\\", "<LOG_DIR> {{PWD}}", "\xff*"}

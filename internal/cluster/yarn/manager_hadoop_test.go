@@ -174,6 +174,7 @@ func TestTheReasonForAnExitNamesItsCause(t *testing.T) {
 		want        []string
 	}{
 		"panic":    {clustertest.Crash, "1g", []string{"exit status 2: panic: told to crash"}},
+		"fatal":    {recurses, "1g", []string{"exit status 2: fatal error: stack overflow, in ", "yarn.recurse (", "main_hadoop_test.go:"}},
 		"physical": {hog, "2032m", []string{"memory limit", "of 2 GB physical memory", "raise spark.executor.memory + spark.executor.memoryOverhead"}},
 	} {
 		t.Run(name, func(t *testing.T) {

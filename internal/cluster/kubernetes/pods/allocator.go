@@ -36,7 +36,7 @@ type allocator struct {
 // run keeps the pods as the pool wants them, until ctx ends.
 func (a *allocator) run(ctx context.Context) {
 	var parts sync.WaitGroup
-	parts.Go(func() { a.client.watchPods(ctx, a.selection(), a) })
+	parts.Go(func() { a.client.watchPods(ctx, a.selection(), crashReader{a, ctx, a.client, map[string]string{}}) })
 	parts.Go(func() { a.keepCreating(ctx) })
 	parts.Go(func() { a.keepDeleting(ctx) })
 	parts.Go(func() { a.keepDiagnosing(ctx) })

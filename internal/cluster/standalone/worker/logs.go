@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/process"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
 	"github.com/hibana-go/hibana/internal/conf"
@@ -63,22 +65,18 @@ func (w *worker) getLog(response http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// lastWords returns ": " and the line of a failed process's output that most likely says why: that which
-// starts Go's report of a crash, or else the last.
+// lastWords returns ": " and what in a failed process's output most likely says why: the cause of a crash, or else
+// the last line.
 func lastWords(path string) string {
-	log, err := logfile.Read(path, -(1 << 20))
+	log, err := logfile.Read(path, -(8 << 20)) // enough for the stacks of a few thousand goroutines
 	if err != nil {
 		return ""
 	}
 	defer log.Close()
-	tail, _ := io.ReadAll(log) // a part is better than nothing
-	lines := strings.Split(strings.TrimSpace(string(tail)), "\n")
-	why := lines[len(lines)-1]
-	for _, line := range lines {
-		if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
-			why = line
-		}
-	}
+	var crash cluster.CrashFinder
+	tail, _ := io.ReadAll(io.TeeReader(log, &crash)) // a part is better than nothing
+	text := strings.TrimSpace(string(tail))
+	why := cmp.Or(crash.Cause(), text[strings.LastIndexByte(text, '\n')+1:])
 	if why == "" {
 		return ""
 	}

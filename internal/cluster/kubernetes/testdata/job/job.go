@@ -70,6 +70,8 @@ func onExecutor(t *rdd.Task, step, value string) (_ string, err error) {
 		return fmt.Sprint(entries), err
 	case "task-eat":
 		eat()
+	case "task-recurse":
+		return onExecutor(t, step, value)
 	case "task-file":
 		if value, err = t.File(value); err != nil {
 			return "", err
