@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"log/slog"
 
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/task"
@@ -20,6 +21,11 @@ func (t *Task) Partition() int { return t.call.Partition }
 
 // Attempt counts the task's earlier attempts, from 0. It keeps counting across stage retries.
 func (t *Task) Attempt() int { return t.call.AttemptNumber() }
+
+// Logger returns a logger whose warnings and errors go to the driver's, with the partition, attempt and executor.
+// In any 10 seconds, at most 20 arrive there, 5 of them with one message, and then a count of the rest.
+// Lower levels stay in the executor's own log.
+func (t *Task) Logger() *slog.Logger { return t.call.UserLog() }
 
 // File returns the local path of a file from [Context.AddFile] or --files, or the folder of one from --archives.
 func (t *Task) File(name string) (path string, err error) { return t.call.File(name) }

@@ -119,7 +119,7 @@ func (a *Application) driverConfig(monitored bool) driver.Config {
 func (a *Application) startExecutors(ctx context.Context) error {
 	if a.Master.Kind == cluster.Local {
 		cfg := executor.Config{Memory: a.Memory, Limits: a.limits, Dirs: a.scratch.Paths(), Settings: a.Settings, Log: a.log, Stores: a.Stores}
-		a.backend.Store(local.Start(a.Driver, cfg, a.Master.Cores, a.files.localPath))
+		a.backend.Store(local.Start(ctx, a.Driver, cfg, a.Master.Cores, a.files.localPath))
 		return nil
 	}
 	publicURL, _ := a.monitor.URLs()
@@ -160,6 +160,7 @@ func (a *Application) Close(outcome error) (err error) {
 		if b, started := a.backend.Load().(backend); started {
 			err = errors.Join(err, b.Close(outcome))
 		}
+		a.Driver.FlushNotices()
 		a.Driver.Emit(&event.ApplicationEnd{Failure: driver.FailureOf(outcome)})
 		a.monitor.Close()
 		err = errors.Join(err, a.Stores.Close(), a.scratch.Close())

@@ -9,4 +9,5 @@
 //
 // A [Backend] stands for the executors. Package local has one in this process. Package remote has a cluster's, with
 // package membership for those that come and go, and package allocation for how many to ask for.
+// Package audit has the checks that package rddtest puts around local tasks.
 package driver

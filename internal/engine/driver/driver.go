@@ -42,6 +42,7 @@ type Driver struct {
 	backend        Backend
 	orders, events *lane
 	lastAction     atomic.Int64
+	notices        *task.Throttle
 	// These belong to the lane of events.
 	sums    stageSums
 	choices stageChoices
@@ -71,6 +72,7 @@ func New(cfg Config) *Driver {
 		persisted: map[task.RDDID]block.Storage{}, executors: map[task.ExecutorID]time.Time{}, warned: map[executor.Warning]bool{},
 		suspected: map[task.RDDID]*suspicions{}, choices: stageChoices{},
 	}
+	d.notices = task.NewThrottle(d.logNotice)
 	d.Shared = shared.NewRegistry(d.broadcastReleased)
 	return d
 }

@@ -28,6 +28,7 @@ type Call struct {
 
 	mu        sync.Mutex // user code may add to accumulators from goroutines of its own
 	subtotals []Subtotal
+	userLog   *slog.Logger
 }
 
 func (c *Call) partition() plan.Partition { return plan.Partition{Node: c.node, Index: c.Partition} }

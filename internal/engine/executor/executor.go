@@ -32,6 +32,11 @@ type Config struct {
 	// Done and Evicted are called on tasks' goroutines, with no lock held.
 	Done    func(Result)
 	Evicted func(block.Status)
+	// Notify, if set, takes tasks' warnings to the driver. HasOwnLog says that Log is not the driver's, and gets them too.
+	Notify    func(task.Notice)
+	HasOwnLog bool
+	// Stuck, if set, is told how many killed tasks have outlasted the kill timeout, again and again while any has.
+	Stuck func(tasks int)
 }
 
 // Remote is how tasks reach what may lie outside their executor.
@@ -55,6 +60,8 @@ type Executor struct {
 	budget      *memory.Budget
 	memo        *memory.Memo
 	compression shuffle.Compression
+	notices     *task.Throttle
+	taskLog     *slog.Logger
 	// idle reaches the goroutines that wait for another task, until stopping is closed.
 	idle     chan *attempt
 	stopping chan struct{}
@@ -62,17 +69,20 @@ type Executor struct {
 
 	mu      sync.Mutex
 	running map[task.ID]*task.Attempt
+	stuck   []task.ID // see countStuck
 	workers sync.WaitGroup
 }
 
 // New returns an idle executor.
 func New(cfg Config) *Executor {
 	budget := memory.NewBudget(memory.BudgetFor(cfg.Memory))
-	return &Executor{
+	e := &Executor{
 		Blocks: block.NewStore(budget, cfg.Dirs, cfg.Evicted), Shuffles: shuffle.NewStore(cfg.ID, cfg.Dirs...),
 		cfg: cfg, budget: budget, compression: shuffle.CompressionOf(cfg.Settings), memo: budget.NewMemo(), running: map[task.ID]*task.Attempt{},
 		idle: make(chan *attempt), stopping: make(chan struct{}),
 	}
+	e.openTaskLog()
+	return e
 }
 
 // Launch starts a task.
@@ -96,7 +106,8 @@ func (e *Executor) Launch(t Task) {
 // work stays for more tasks, since growing a new goroutine's stack costs more than a short task.
 func (e *Executor) work(a *attempt) {
 	defer e.workers.Done()
-	for {
+	for self := task.GoroutineID(); ; {
+		a.workspace.RunsOn(self)
 		e.run(a)
 		select {
 		case a = <-e.idle:
@@ -122,6 +133,7 @@ func (e *Executor) run(a *attempt) {
 		a.mu.Lock()
 		result.Task, result.Err, result.Metrics, result.Warnings = running.ID, err, running.Metrics, a.warnings
 		a.mu.Unlock()
+		e.notices.Flush()
 		e.cfg.Done(result)
 	})
 }
@@ -151,6 +163,7 @@ func (e *Executor) Kill(id task.ID) {
 	defer e.mu.Unlock()
 	if a := e.running[id]; a != nil {
 		a.Kill()
+		e.watchKilled(id)
 	}
 }
 

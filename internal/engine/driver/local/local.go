@@ -25,6 +25,7 @@ type Backend struct {
 	driver   *driver.Driver
 	executor *executor.Executor
 	file     func(name string) (path string, err error)
+	copier   Copier // nil outside tests
 
 	mu          sync.Mutex
 	directories map[task.ShuffleID]directory
@@ -38,9 +39,11 @@ type directory struct {
 
 // Start attaches an executor with some cores to d. It fills in the parts of cfg that join the two.
 // file finds the files that were added to the application.
-func Start(d *driver.Driver, cfg executor.Config, cores int, file func(name string) (path string, err error)) *Backend {
+func Start(ctx context.Context, d *driver.Driver, cfg executor.Config, cores int, file func(name string) (path string, err error)) *Backend {
 	b := &Backend{driver: d, file: file, directories: map[task.ShuffleID]directory{}}
+	b.copier, _ = ctx.Value(copierKey{}).(Copier)
 	cfg.ID, cfg.Remote = executorID, b
+	cfg.Notify = func(n task.Notice) { d.Notice(executorID, n) }
 	cfg.Done = func(r executor.Result) { d.TasksEnded(r) }
 	cfg.Evicted = func(status block.Status) { d.BlockMoved(executorID, status) }
 	b.executor = executor.New(cfg)
@@ -58,7 +61,12 @@ func (b *Backend) Close(error) error {
 }
 
 // NewStage implements [driver.Backend].
-func (b *Backend) NewStage(*scheduler.Stage) driver.Stage { return stage{b} }
+func (b *Backend) NewStage(s *scheduler.Stage) driver.Stage {
+	if b.copier != nil {
+		return b.newCopiedStage(s)
+	}
+	return stage{b}
+}
 
 // stage has nothing to pack, since no function travels.
 type stage struct{ backend *Backend }
@@ -67,10 +75,12 @@ func (stage) Pack() error { return nil }
 func (stage) Drop()       {}
 
 func (s stage) Launch(t scheduler.Task) error {
-	s.backend.executor.Launch(executor.Task{
-		ID: t.ID, Stage: &t.Stage.Code().Stage, Partition: t.Partition, Attempt: t.Attempt, Share: t.Share, Inputs: s.backend,
-	})
+	s.launch(t, &t.Stage.Code().Stage)
 	return nil
+}
+
+func (s stage) launch(t scheduler.Task, code *plan.Stage) {
+	s.backend.executor.Launch(executor.Task{ID: t.ID, Stage: code, Partition: t.Partition, Attempt: t.Attempt, Share: t.Share, Inputs: s.backend})
 }
 
 // Kill implements [driver.Backend].

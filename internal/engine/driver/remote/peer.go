@@ -120,6 +120,11 @@ func (b *Backend) receive(from task.ExecutorID, reports []control.Report) {
 		case control.Ended:
 			report.Result.Err = closure.UnmarshalError(report.Failure)
 			ended = append(ended, report.Result)
+		case control.Noticed:
+			b.driver.Notice(from, report.Notice)
+		case control.Stuck:
+			passOn()
+			b.replaceStuck(from)
 		case control.Evicted:
 			passOn()
 			b.driver.BlockMoved(from, report.Block)

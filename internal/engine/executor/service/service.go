@@ -131,6 +131,7 @@ func serve(ctx, terminated context.Context, launch cluster.Launch) (err error) {
 	}
 	driver.Patience = conf.NetworkTimeout.Get(settings)
 	memory.LimitProcess(app.Memory)
+	limitStack(app.Memory)
 	if launch.LogDir != "" {
 		go logfile.RotateOwnOutput(ctx, launch.LogDir, logfile.PolicyOf(settings))
 	}
@@ -193,6 +194,8 @@ func newService(ctx context.Context, driver control.Driver, launch cluster.Launc
 		ID: launch.ID, Memory: app.Memory, Limits: app.Limits, Dirs: dirs, Settings: settings, Log: s.log, Stores: s.stores, Remote: s,
 		Done:    s.report,
 		Evicted: func(b block.Status) { s.link.Send(control.Evicted{Block: b}) },
+		Notify:  func(n task.Notice) { s.link.Send(control.Noticed{Notice: n}) }, HasOwnLog: hasOwnLog(settings),
+		Stuck: s.reportStuck(launch.Cores, settings),
 	})
 	s.stores.FetchSpooled = s.File
 	s.peers = &exchange.Peers{
