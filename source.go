@@ -7,5 +7,5 @@ import "embed"
 // Source holds the library's source. The hibana command carries it, so that it can set up and
 // build programs on a machine that has no checkout.
 //
-//go:embed LICENSE go.mod go.sum source.go accesslog cloud internal rdd sketch sqldb
+//go:embed LICENSE go.mod go.sum source.go accesslog cloud internal rdd rddtest sketch sqldb
 var Source embed.FS

@@ -23,7 +23,7 @@ import (
 // implicitImports are what a block may use without a package clause and imports of its own.
 var implicitImports = strings.Fields(`bufio bytes cmp context database/sql encoding/json errors flag fmt io iter
 	log log/slog maps math net/http net/netip os path/filepath regexp slices strconv strings sync testing time
-	github.com/hibana-go/hibana/accesslog github.com/hibana-go/hibana/rdd
+	github.com/hibana-go/hibana/accesslog github.com/hibana-go/hibana/rdd github.com/hibana-go/hibana/rddtest
 	github.com/hibana-go/hibana/sketch github.com/hibana-go/hibana/sqldb`)
 
 var (

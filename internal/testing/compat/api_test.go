@@ -18,7 +18,7 @@ import (
 // apiFacts lists every public name with its type, much as the Go project's api folder does.
 func apiFacts(t *testing.T, _ release, _ func(string) bool) []string {
 	a := api{public: map[*types.TypeName]string{}}
-	packages := importPackages(t, module+"/rdd", module+"/accesslog", module+"/sketch", module+"/sqldb")
+	packages := importPackages(t, module+"/rdd", module+"/rddtest", module+"/accesslog", module+"/sketch", module+"/sqldb")
 	var objects []types.Object
 	for _, pkg := range packages {
 		for _, name := range pkg.Scope().Names() {
