@@ -32,6 +32,7 @@ type suite struct {
 var suites = []suite{
 	{"main", mainSuite},
 	{"shapes", shapesSuite},
+	{"shuffle", shuffleSuite},
 	{"tables", tablesSuite},
 	{"joins", joinsSuite},
 	{"logs", logsSuite},
@@ -71,7 +72,7 @@ func parseFlags() options {
 	for _, s := range suites {
 		o.suites = append(o.suites, s.name)
 	}
-	for _, j := range slices.Concat(mainJobs, job.Shapes, job.Tables, job.Joins, []job.Job{job.ManyKeys, job.LargeRows}) {
+	for _, j := range slices.Concat(mainJobs, job.Shapes, job.Tables, job.Joins, []job.Job{job.ManyKeys, job.LargeRows, job.OneLineFiles, job.Wide, job.LogSort, job.HotJoin}) {
 		o.jobs = append(o.jobs, j.Name)
 	}
 	subsetFlag(&o.suites, "suites")

@@ -51,12 +51,16 @@ type measurement struct {
 	seconds, peakBytes float64
 	// savedBytes is the size of the table that the runs saved, if they saved one.
 	savedBytes float64
+	// writtenBytes is all that the process wrote to files, pipes and sockets.
+	writtenBytes float64
 }
 
-var unmeasured = measurement{math.NaN(), math.NaN(), math.NaN()}
+var unmeasured = measurement{math.NaN(), math.NaN(), math.NaN(), math.NaN()}
 
 func (m measurement) and(next measurement) measurement {
-	return measurement{min(m.seconds, next.seconds), max(m.peakBytes, next.peakBytes), max(m.savedBytes, next.savedBytes)}
+	return measurement{
+		min(m.seconds, next.seconds), max(m.peakBytes, next.peakBytes), max(m.savedBytes, next.savedBytes), max(m.writtenBytes, next.writtenBytes),
+	}
 }
 
 // bestOf measures n times, or until a run fails.
@@ -163,12 +167,12 @@ func timeProcess(cmd *exec.Cmd) (measurement, string, error) {
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // so that it stops its executors
 	cmd.WaitDelay = 10 * time.Second
 	forgetOwnPeak()
-	started := time.Now()
+	writtenBefore, started := bytesWritten(), time.Now()
 	output, err := peer.Output(cmd)
 	if err != nil {
 		return unmeasured, "", err
 	}
-	return measurement{seconds: time.Since(started).Seconds(), peakBytes: peakBytes(cmd.ProcessState)}, output, nil
+	return measurement{seconds: time.Since(started).Seconds(), peakBytes: peakBytes(cmd.ProcessState), writtenBytes: bytesWritten() - writtenBefore}, output, nil
 }
 
 // goCommand returns a command for the go tool, or another Go program, in the module's root.

@@ -10,3 +10,5 @@ import (
 func forgetOwnPeak() {}
 
 func peakBytes(*os.ProcessState) float64 { return math.NaN() }
+
+func bytesWritten() float64 { return math.NaN() }

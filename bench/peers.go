@@ -64,7 +64,7 @@ func shapesSuite(b *bench) {
 	}
 	t.print("Awkward shapes", fmt.Sprintf("Best of %d runs (%d for smallfiles), with the settings of the main jobs. Size counts rows, or files for smallfiles. "+
 		"longkeys (200 bytes), structkeys and distinct use `ReduceByKey`; pointers, hotkey (half the rows) and reducers (2,000) use `GroupByKey`; "+
-		"smallfiles is wordcount with four reducers.", b.runs+1, b.runs))
+		"smallfiles is wordcount, for which Hibana has its default of a reducer for each file, and Spark is given four.", b.runs+1, b.runs))
 }
 
 func sparkClusterSuite(b *bench) {

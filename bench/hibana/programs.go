@@ -28,9 +28,12 @@ var Programs = map[string]func(context.Context, *rdd.Context, job.Args) (answer 
 	"sum":        sumByKey,
 	"structkeys": structKeys,
 	"pointers":   postSizes,
-	"smallfiles": smallFiles,
+	"smallfiles": wordCount,
 	"reducers":   manyReducers,
 	"manykeys":   manyKeys,
+	"wide":       wide,
+	"logsort":    sortLog,
+	"hotjoin":    hotJoin,
 
 	"lookup":           lookUp(),
 	"lookup-broadcast": lookUp(rdd.BroadcastRight()),
@@ -167,8 +170,8 @@ func start(ctx context.Context, sc *rdd.Context, _ job.Args) (string, error) {
 }
 
 // topTen lists the keys with the largest sums as key=sum.
-func topTen[K comparable](ctx context.Context, counts rdd.PairRDD[K, int64], opts ...rdd.Option) (string, error) {
-	top, err := counts.ReduceByKey(rdd.Sum, opts...).TopByValue(ctx, 10)
+func topTen[K comparable](ctx context.Context, counts rdd.PairRDD[K, int64]) (string, error) {
+	top, err := counts.ReduceByKey(rdd.Sum).TopByValue(ctx, 10)
 	entries := make([]string, len(top))
 	for i, p := range top {
 		entries[i] = fmt.Sprintf("%v=%d", p.Key, p.Value)

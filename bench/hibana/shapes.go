@@ -13,11 +13,6 @@ func sumByKey(ctx context.Context, sc *rdd.Context, args job.Args) (string, erro
 	return summary(ctx, sc.TextFile(args.Input).MapToPair(keyAndNumber).ReduceByKey(rdd.Sum))
 }
 
-// smallFiles names its reducers as a Spark user would, since the default is one for each file.
-func smallFiles(ctx context.Context, sc *rdd.Context, args job.Args) (string, error) {
-	return topTen(ctx, words(sc.TextFile(args.Input)), rdd.Partitions(4))
-}
-
 func manyReducers(ctx context.Context, sc *rdd.Context, args job.Args) (string, error) {
 	return summary(ctx, sc.TextFile(args.Input).MapToPair(keyAndNumber).GroupByKey(rdd.Partitions(2000)).
 		MapValues(func(numbers []int64) (sum int64) {

@@ -12,10 +12,15 @@ func Text(dir string, lines int64) error {
 }
 
 // SmallFiles writes files of twenty lines like those of [Text], on 50,000 words.
-func SmallFiles(dir string, files int64) error {
+func SmallFiles(dir string, files int64) error { return textFiles(dir, files, 20) }
+
+// OneLineFiles is like [SmallFiles], with one line in each.
+func OneLineFiles(dir string, files int64) error { return textFiles(dir, files, 1) }
+
+func textFiles(dir string, files, lines int64) error {
 	sentence := sentences(50_000)
 	for i := range files {
-		if err := writeLines(dir, fmt.Sprintf("text-%06d.txt", i), 20, sentence); err != nil {
+		if err := writeLines(dir, fmt.Sprintf("text-%06d.txt", i), lines, sentence); err != nil {
 			return err
 		}
 	}

@@ -43,9 +43,18 @@ var Shapes = []Job{
 	{"pointers", "pointers", 1.5e6, input.Posts},
 	{"distinct", "sum", 2.5e6, input.DistinctKeys},
 	{"hotkey", "topk", 5e6, input.HotKey},
-	{"smallfiles", "smallfiles", 10_000, input.SmallFiles},
+	SmallFiles,
 	{"reducers", "reducers", 3e6, input.Scores},
 }
+
+// The jobs that strain the shuffle itself.
+var (
+	SmallFiles   = Job{"smallfiles", "smallfiles", 10_000, input.SmallFiles}
+	OneLineFiles = Job{"onelinefiles", "smallfiles", 10_000, input.OneLineFiles}
+	Wide         = Job{"wide", "wide", 500_000, nil}
+	LogSort      = Job{"logsort", "logsort", 1_458_000, input.AccessLog}
+	HotJoin      = Job{"hotjoin", "hotjoin", 1e6, nil}
+)
 
 // Joins are jobs in which a join can be spared most of its work, and two to compare them with.
 var Joins = []Job{
