@@ -24,7 +24,13 @@ func Main(job func(ctx context.Context, sc *Context) error) {
 	ServeIfExecutor()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	err := Run(ctx, Config{}, job)
+	err := Run(ctx, Config{}, func(ctx context.Context, sc *Context) error {
+		err := job(ctx, sc)
+		if ctx.Err() != nil { // the application counts as killed, whatever the job made of the signal
+			sc.app.Driver.Abort(context.Cause(ctx))
+		}
+		return err
+	})
 	stop()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %s\n", filepath.Base(os.Args[0]), printable.Text(err.Error()))

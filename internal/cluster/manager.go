@@ -2,9 +2,11 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -19,6 +21,14 @@ type Manager interface {
 	Events() <-chan Event
 	// Close stops every executor and reports how the application ended: nil for success.
 	Close(outcome error) error
+}
+
+// ErrKilled is in the error of a [Failed] event if someone had the cluster stop the application.
+var ErrKilled = errors.New("was killed")
+
+// WasKilled reports whether an application's outcome says that it was told to stop, by a signal or through its cluster.
+func WasKilled(outcome error) bool {
+	return errors.Is(outcome, context.Canceled) || errors.Is(outcome, ErrKilled)
 }
 
 // Demand is what an application wants.
@@ -61,6 +71,8 @@ type Application struct {
 	UIURL    string
 	Settings conf.Values
 	Log      *slog.Logger
+	// EndedJobs counts the jobs that have ended so far.
+	EndedJobs func() event.JobCounts
 }
 
 // Event is one of [Started], [Leaving], [Exited] and [Failed].

@@ -17,6 +17,29 @@ type ApplicationStart struct {
 // ApplicationEnd is the last event.
 type ApplicationEnd struct {
 	Failure *Failure `json:"failure,omitzero"`
+	// Killed is set if the application was told to stop. Failure then says how.
+	Killed bool `json:"killed,omitzero"`
+	// Jobs is nil in the logs of the first release.
+	Jobs *JobCounts `json:"jobs,omitzero"`
+}
+
+// JobCounts counts the jobs that have ended, by outcome.
+type JobCounts struct {
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+	Killed    int `json:"killed"`
+}
+
+// Add counts one job.
+func (c *JobCounts) Add(o Outcome) {
+	switch o {
+	case Succeeded:
+		c.Succeeded++
+	case Killed:
+		c.Killed++
+	default:
+		c.Failed++
+	}
 }
 
 // ExecutorAdded reports an executor that is ready for tasks.

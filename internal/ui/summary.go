@@ -15,7 +15,7 @@ import (
 // A summary adds up an application's events, for the line that ends `hibana submit`.
 type summary struct {
 	start, end       time.Time
-	failed           bool
+	failed, killed   bool
 	jobs, failedJobs int
 	read, written    task.Volume
 	retries          int
@@ -41,7 +41,7 @@ func (s *summary) Handle(at time.Time, e event.Event) {
 	case *event.ApplicationStart:
 		s.start = at
 	case *event.ApplicationEnd:
-		s.end, s.failed = at, e.Failure != nil
+		s.end, s.failed, s.killed = at, e.Failure != nil, e.Killed
 	case *event.JobEnd:
 		s.jobs++
 		if e.Outcome == event.Failed {
@@ -80,7 +80,9 @@ func addVolumes(a, b task.Volume) task.Volume {
 
 func (s *summary) String() string {
 	outcome, jobs := "finished in", human.Plural(s.jobs, "job")
-	if s.failed {
+	if s.killed {
+		outcome = "killed after"
+	} else if s.failed {
 		outcome = "failed after"
 	}
 	if s.failedJobs > 0 {

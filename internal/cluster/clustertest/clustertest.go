@@ -19,6 +19,7 @@ import (
 
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/rpc"
 )
 
@@ -97,7 +98,8 @@ func NewDriver(t testing.TB, settings map[string]string, args ...string) *Driver
 	t.Cleanup(func() { server.Close() })
 	values := Must(conf.Parse(settings))
 	d := &Driver{Executors: make(chan Executor, 100), Application: cluster.Application{
-		ID: fmt.Sprintf("app-%d-%d", time.Now().UnixNano(), server.Port()), Name: t.Name(),
+		EndedJobs: func() event.JobCounts { return event.JobCounts{} },
+		ID:        fmt.Sprintf("app-%d-%d", time.Now().UnixNano(), server.Port()), Name: t.Name(),
 		Binary: Must(os.Executable()), Args: args, Driver: server.Address(), Key: key,
 		Cores: conf.ExecutorCores.Get(values), Memory: conf.ExecutorMemory.Get(values),
 		Settings: values, Log: slog.New(slog.DiscardHandler),

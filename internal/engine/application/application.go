@@ -127,6 +127,7 @@ func (a *Application) startExecutors(ctx context.Context) error {
 		Master: a.Master, Limits: a.limits, File: a.files.original,
 		Application: cluster.Application{
 			ID: a.id, Name: a.name(), Cores: conf.ExecutorCores.Get(a.Settings), Memory: a.Memory, UIURL: publicURL, Settings: a.Settings, Log: a.log,
+			EndedJobs: a.Driver.EndedJobs,
 		},
 	})
 	if started != nil {
@@ -155,15 +156,25 @@ func (a *Application) inspect(ctx context.Context, id task.ExecutorID, r inspect
 // outcome is how the application ended: nil for success. Later calls do nothing.
 func (a *Application) Close(outcome error) (err error) {
 	a.close.Do(func() {
+		outcome = trueOutcome(outcome, a.Driver.Err())
 		a.Driver.Abort(driver.ErrClosed)
 		err = a.Checkpoints.Close()
 		if b, started := a.backend.Load().(backend); started {
 			err = errors.Join(err, b.Close(outcome))
 		}
 		a.Driver.FlushNotices()
-		a.Driver.Emit(&event.ApplicationEnd{Failure: driver.FailureOf(outcome)})
+		a.Driver.Emit(&event.ApplicationEnd{Failure: driver.FailureOf(outcome), Killed: cluster.WasKilled(outcome), Jobs: new(a.Driver.EndedJobs())})
 		a.monitor.Close()
 		err = errors.Join(err, a.Stores.Close(), a.scratch.Close())
 	})
 	return err
+}
+
+// trueOutcome adds what aborted the driver, if anything did, to the outcome that the program reports.
+// An application that was killed, or could get no executors, has not succeeded even if its program returns no error.
+func trueOutcome(reported, aborted error) error {
+	if reported != nil && cluster.WasKilled(aborted) && !cluster.WasKilled(reported) {
+		return fmt.Errorf("%w: %w", aborted, reported)
+	}
+	return cmp.Or(reported, aborted)
 }

@@ -77,6 +77,7 @@ func (d *Driver) carryOut(decision scheduler.Decision) bool {
 	case scheduler.JobEnded:
 		d.jobs[decision.Job].end(decision.Err)
 		delete(d.jobs, decision.Job)
+		d.endedJobs.Add(outcomeOf(decision.Err, false))
 	case scheduler.RemoveShuffle:
 		d.orders.add(func() { d.backend.RemoveShuffle(decision.Shuffle) })
 	case scheduler.RemoveOutput:

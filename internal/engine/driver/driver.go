@@ -55,6 +55,7 @@ type Driver struct {
 	silent    bool  // no more events are wanted
 	lastJob   task.JobID
 	jobs      map[task.JobID]*job
+	endedJobs event.JobCounts
 	stages    map[task.StageID]Stage
 	attempts  map[task.ID]*attempt
 	persisted map[task.RDDID]block.Storage
@@ -96,6 +97,13 @@ func (d *Driver) Err() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.closed
+}
+
+// EndedJobs counts the jobs that have ended so far.
+func (d *Driver) EndedJobs() event.JobCounts {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.endedJobs
 }
 
 // maxWaitingEvents is how far the listener may fall behind before those who have news wait for it.
