@@ -41,7 +41,7 @@ the workers, and nobody else can. Applications keep running while the master res
 	flags.StringVar(&o.config.Host, "host", rpc.Loopback, "the `ADDRESS` to listen on; give one that other machines reach to let them in")
 	flags.Uint16VarP(&o.port, "port", "p", cluster.DefaultPort, "the `PORT` to listen on; 0 takes a free one")
 	flags.StringVar(&o.secretFile, "secret-file", "", secretFileUsage)
-	flags.StringVarP(&o.config.Dir, "work-dir", "d", "", "the `FOLDER` for programs and the record of submissions (default: hibana/master-PORT in the user's cache folder)")
+	flags.StringVarP(&o.config.Dir, "work-dir", "d", "", "the `FOLDER` for programs and the records of submissions and applications (default: hibana/master-PORT in the user's cache folder)")
 	flags.IntVar(&o.config.DefaultCores, "default-cores", 0, "the most `CORES` for an application without --total-executor-cores (default: all)")
 	flags.DurationVar(&o.config.Timeout, "worker-timeout", master.DefaultTimeout, "the `TIME` after which a silent worker or driver counts as lost")
 	flags.DurationVar(&o.config.Retain, "retain", master.DefaultRetain, "the `TIME` for which an unused program is kept")

@@ -113,7 +113,7 @@ func TestLostExecutorsAreReplaced(t *testing.T) {
 		t.Errorf("with its worker: %+v", got)
 	}
 	app.started(hostA + "×1")
-	c.awaitWorker(hostB, "DEAD")
+	c.awaitWorker(hostB, "STOPPED")
 }
 
 func TestBrokenWorkerIsPassedOver(t *testing.T) {
@@ -143,7 +143,7 @@ func TestCrashIsExplainedAndLogged(t *testing.T) {
 	}
 	app.Close(nil)
 	w.stop()
-	c.awaitWorker(hostA, "DEAD")
+	c.awaitWorker(hostA, "STOPPED")
 	c.runWorker(w.Config) // logs outlast their worker
 	if got := ct.Receive(t, c.follow(app.ID+"/1")); got.err != nil || !strings.Contains(got.stderr, "clustertest.ServeIfExecutor") {
 		t.Errorf("the log is %+v", got)

@@ -19,6 +19,7 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
 	"github.com/hibana-go/hibana/internal/conf"
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/rpc"
 	"github.com/hibana-go/hibana/internal/sys/mailbox"
 	"github.com/hibana-go/hibana/internal/task"
@@ -33,6 +34,7 @@ type manager struct {
 	program cluster.Executable
 	spec    *wire.Application
 	log     *slog.Logger
+	jobs    func() event.JobCounts
 	feed    *cluster.Feed
 	changed mailbox.Signal
 
@@ -65,7 +67,7 @@ func Open(ctx context.Context, master cluster.Master, app cluster.Application) (
 		return nil, err
 	}
 	m := &manager{
-		client: client, program: program, spec: describe(app), log: app.Log, feed: cluster.NewFeed(), changed: mailbox.NewSignal(),
+		client: client, program: program, spec: describe(app), log: app.Log, jobs: app.EndedJobs, feed: cluster.NewFeed(), changed: mailbox.NewSignal(),
 		admitted: make(chan struct{}), done: make(chan struct{}), executors: map[string]bool{},
 	}
 	m.admit = sync.OnceFunc(func() { close(m.admitted) })
@@ -148,12 +150,9 @@ func (m *manager) attach(ctx context.Context, conn *Conn, generation int32) (err
 		return err
 	}
 	err = wire.Converse(ctx, conn.Attach, m.changed, func(first bool) *wire.ApplicationUpdate {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		update := m.update()
-		if first {
-			update.Hello = &wire.Hello{Application: m.spec, Generation: generation, Executors: slices.Sorted(maps.Keys(m.executors))}
-		}
+		update := m.update(first, generation)
+		jobs := m.jobs() // after the update, so that one with a Finish counts every job
+		update.Jobs = &wire.Jobs{Succeeded: int64(jobs.Succeeded), Failed: int64(jobs.Failed), Killed: int64(jobs.Killed)}
 		return update
 	}, m.handle)
 	if errors.Is(err, io.EOF) {
@@ -162,8 +161,13 @@ func (m *manager) attach(ctx context.Context, conn *Conn, generation int32) (err
 	return err
 }
 
-func (m *manager) update() *wire.ApplicationUpdate {
+func (m *manager) update(first bool, generation int32) *wire.ApplicationUpdate {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	update := &wire.ApplicationUpdate{Wanted: count(m.demand.Executors), Hosts: map[string]int32{}, Finish: m.finish, Leaving: slices.Clone(m.leaving)}
+	if first {
+		update.Hello = &wire.Hello{Application: m.spec, Generation: generation, Executors: slices.Sorted(maps.Keys(m.executors))}
+	}
 	for host, tasks := range m.demand.Hosts {
 		update.Hosts[wire.Text(host)] = count(tasks)
 	}
@@ -195,7 +199,11 @@ func (m *manager) handle(event *wire.ApplicationEvent) {
 		m.log.Warn("waiting for executors: " + event.Waiting)
 	case *wire.ApplicationEvent_Failed:
 		m.failed = true
-		m.feed.Send(cluster.Failed{Err: fmt.Errorf("application %s %s", m.spec.Id, event.Failed)})
+		cause := errors.New(event.Failed)
+		if event.Failed == wire.Killed {
+			cause = cluster.ErrKilled
+		}
+		m.feed.Send(cluster.Failed{Err: fmt.Errorf("application %s %w", m.spec.Id, cause)})
 	}
 }
 
@@ -235,7 +243,7 @@ func (m *manager) Close(outcome error) error {
 	m.mu.Lock()
 	m.finish = &wire.Finish{}
 	if outcome != nil {
-		m.finish = &wire.Finish{Error: wire.Text(outcome.Error())}
+		m.finish = &wire.Finish{Error: wire.Text(outcome.Error()), Killed: cluster.WasKilled(outcome)}
 	}
 	attached := m.attached
 	m.mu.Unlock()

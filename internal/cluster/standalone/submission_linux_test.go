@@ -42,7 +42,7 @@ func TestSupervisedDriverRunsUntilItSucceeds(t *testing.T) {
 	if last := c.awaitSubmission(id, "FINISHED", 3).Attempts[2]; last.Host != hostB {
 		t.Errorf("the last attempt is %+v", last)
 	}
-	c.awaitWorker(hostA, "DEAD")
+	c.awaitWorker(hostA, "STOPPED")
 	if got := ct.Receive(t, c.follow(id)); got.stdout != "run 2\n" || !strings.Contains(got.stderr, "may be missing") || got.status != 0 || got.err != nil {
 		t.Errorf("without the first worker: %+v", got)
 	}
@@ -128,7 +128,7 @@ func TestOldFilesExpire(t *testing.T) {
 	ended := c.submit(c.script("", `true`))
 	c.awaitSubmission(ended, "FINISHED", 1)
 	w.stop()
-	c.awaitWorker(hostA, "DEAD")
+	c.awaitWorker(hostA, "STOPPED")
 	w.Retain = time.Second
 	c.runWorker(w.Config)
 	for _, dir := range []string{"hibana-apps", "hibana-downloads"} {

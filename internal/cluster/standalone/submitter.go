@@ -106,6 +106,9 @@ func (s *submitter) Status(ctx context.Context, id string) ([]cluster.Field, err
 	add("user", status.GetUser())
 	add("state", status.GetState().Word())
 	add("reason", status.GetReason())
+	if jobs := status.GetJobs(); jobs != nil {
+		add("jobs", fmt.Sprintf("%d succeeded, %d failed, %d killed", jobs.Succeeded, jobs.Failed, jobs.Killed))
+	}
 	add("started", timeText(status.GetStartUnixMs()))
 	add("ended", timeText(status.GetEndUnixMs()))
 	for _, a := range status.GetAttempts() {
@@ -129,6 +132,9 @@ func timeText(unixMilli int64) string {
 
 func processText(worker, host string, exit *wire.Exit) string {
 	state := cmp.Or(exit.GetReason(), "running")
+	if words := exit.GetLastWords(); words != "" {
+		state += ": " + words
+	}
 	if worker == "" {
 		return state
 	}

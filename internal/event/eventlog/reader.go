@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
-	"time"
 
 	"github.com/hibana-go/hibana/internal/event"
 )
@@ -17,12 +15,33 @@ const maxLine = 64 << 20
 // Replay reads a log that may be cut short, damaged or still growing. The zero value is at its start.
 type Replay struct {
 	offset int64
+	// first and last are the first event's line and the last line that were read. They tell the log from another.
+	first, last readLine
 	// Damaged counts the lines that were skipped. A last line that is cut short is not among them.
 	Damaged int
 }
 
-// Continue hands l the events that log has gained since the last call.
+// readLine is a line of a log, and where it starts.
+type readLine struct {
+	offset int64
+	text   []byte
+}
+
+// ErrReplaced reports a file that is not the log that a [Replay] has read so far.
+var ErrReplaced = errors.New("the log was replaced")
+
+// Continue hands l the events that log has gained since the last call. If it returns [ErrReplaced], l got none.
 func (r *Replay) Continue(log io.ReadSeeker, l event.Listener) error {
+	for _, known := range []readLine{r.first, r.last} {
+		if known.text == nil {
+			continue
+		}
+		if text, err := readAt(log, known.offset, int64(len(known.text))); err != nil {
+			return err
+		} else if !bytes.Equal(text, known.text) {
+			return ErrReplaced
+		}
+	}
 	return r.each(log, func(record Record) bool {
 		l.Handle(record.At, record.Event)
 		return true
@@ -49,6 +68,10 @@ func (r *Replay) each(log io.ReadSeeker, visit func(Record) bool) error {
 		if err != nil && !bytes.HasSuffix(text, []byte("\n")) {
 			break // the rest of it may yet be written
 		}
+		if r.first.text == nil {
+			r.first = readLine{r.offset, bytes.Clone(text)}
+		}
+		r.last = readLine{r.offset, append(r.last.text[:0], text...)}
 		r.offset += int64(len(text))
 		switch {
 		case len(bytes.TrimSpace(text)) == 0:
@@ -64,6 +87,14 @@ func (r *Replay) each(log io.ReadSeeker, visit func(Record) bool) error {
 	return lines.Err()
 }
 
+// readAt returns size bytes of a log, or fewer if it ends.
+func readAt(log io.ReadSeeker, offset, size int64) ([]byte, error) {
+	if _, err := log.Seek(offset, io.SeekStart); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(log, size))
+}
+
 func linesWithEnds(data []byte, atEOF bool) (int, []byte, error) {
 	n := bytes.IndexByte(data, '\n') + 1
 	if n == 0 && atEOF {
@@ -73,53 +104,4 @@ func linesWithEnds(data []byte, atEOF bool) (int, []byte, error) {
 		return 0, nil, nil
 	}
 	return n, data[:n], nil
-}
-
-// Summary is what the two ends of a log say.
-type Summary struct {
-	event.ApplicationStart
-	Start time.Time
-	// Updated is the time of the last event.
-	Updated time.Time
-	// End is nil if the application is running, or died.
-	End *event.ApplicationEnd
-}
-
-// Summarize reads only the start and the end of a log of the given size.
-func Summarize(log io.ReadSeeker, size int64) (Summary, error) {
-	var s Summary
-	var head Replay
-	err := head.each(log, func(r Record) bool {
-		if start, ok := r.Event.(*event.ApplicationStart); ok {
-			s = Summary{ApplicationStart: *start, Start: r.At, Updated: r.At}
-		}
-		return false
-	})
-	if err != nil {
-		return s, err
-	}
-	if s.Start.IsZero() {
-		return s, errors.New("the log does not have the application's start")
-	}
-	// Look further back until a whole event turns up: the last may hold a long stack.
-	for window := int64(16 << 10); ; window *= 16 {
-		from := max(size-window, head.offset)
-		if _, err := log.Seek(from, io.SeekStart); err != nil {
-			return s, err
-		}
-		tail, err := io.ReadAll(io.LimitReader(log, window))
-		if err != nil {
-			return s, err
-		}
-		for _, text := range slices.Backward(bytes.Split(tail, []byte("\n"))) {
-			if r, err := decode(text); err == nil {
-				s.Updated = r.At
-				s.End, _ = r.Event.(*event.ApplicationEnd)
-				return s, nil
-			}
-		}
-		if from == head.offset || window >= maxLine {
-			return s, nil
-		}
-	}
 }

@@ -38,7 +38,7 @@ func TestEveryNameOfVersion1IsStillKnown(t *testing.T) {
 
 func TestVersion1Opens(t *testing.T) {
 	pages := uitest.Crawl(t, open(t, "testdata").Handler())
-	uitest.Expect(t, pages, "", "visits version1 finished local-cluster[2,1,256] etl")
+	uitest.Expect(t, pages, "", "visits version1 finished 1 job failed local-cluster[2,1,256] etl")
 	for path, wants := range map[string][]string{
 		"jobs":                 {"Jobs 12 1 failed", "TopByValue at main.go:39 busiest clients succeeded"},
 		"stage?id=1&attempt=0": {"20,000 records"},

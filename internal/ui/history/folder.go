@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -32,7 +33,19 @@ type Folder struct {
 	loaded []*application // the latest last
 }
 
+// version tells whether a file has changed.
+type version struct {
+	size, modified int64
+	identity       storage.Identity
+}
+
+func versionOf(file storage.Info) version {
+	return version{file.Size, file.Modified.UnixNano(), file.Identity}
+}
+
 type summary struct {
+	version version
+	// size is how much of the log could be read, which on HDFS may be more than its version says.
 	size int64
 	app  status.Application
 }
@@ -43,7 +56,8 @@ type application struct {
 	mu     sync.Mutex
 	store  *status.Store
 	replay eventlog.Replay
-	size   int64
+	// version is that of the file when it was last read without an error.
+	version version
 }
 
 // Open checks that dir is a folder. Logs are read when they are asked for.
@@ -79,12 +93,10 @@ func (f *Folder) list(ctx context.Context) page.History {
 		if !ok || file.Kind != storage.Regular || !validID(id) {
 			continue
 		}
-		s, known := f.summaries[id]
-		if !known || s.size != file.Size {
-			if s, err = f.summarize(ctx, id, file.Size); err != nil {
-				list.Unreadable = append(list.Unreadable, page.Unreadable{File: file.Name, Err: err})
-				continue
-			}
+		s, err := f.summarize(ctx, id, versionOf(file))
+		if err != nil {
+			list.Unreadable = append(list.Unreadable, page.Unreadable{File: file.Name, Err: err})
+			continue
 		}
 		summaries[id], list.Applications = s, append(list.Applications, s.app)
 	}
@@ -93,19 +105,39 @@ func (f *Folder) list(ctx context.Context) page.History {
 	return list
 }
 
-func (f *Folder) summarize(ctx context.Context, id string, size int64) (summary, error) {
+// mayGrowUnseen reports whether a log can gain events while its version stays the same. HDFS gives a file
+// its size and time only when a block is full or the file is closed. An object never grows.
+func (f *Folder) mayGrowUnseen(app status.Application) bool {
+	_, isObject := f.fsys.(storage.ObjectStore)
+	return !app.Ended() && !isObject
+}
+
+// summarize reads the two ends of a log, unless it is as it was at the last listing.
+func (f *Folder) summarize(ctx context.Context, id string, v version) (summary, error) {
+	last, known := f.summaries[id]
+	known = known && last.version == v
+	if known && !f.mayGrowUnseen(last.app) {
+		return last, nil
+	}
 	log, err := f.open(ctx, id)
 	if err != nil {
 		return summary{}, err
 	}
 	defer log.Close()
+	size, err := log.Seek(0, io.SeekEnd)
+	if err != nil || known && size == last.size {
+		return last, err
+	}
 	s, err := eventlog.Summarize(log, size)
-	app := status.Application{ApplicationStart: s.ApplicationStart, Updated: s.Updated, Span: status.Span{Start: s.Start, Duration: s.Updated.Sub(s.Start)}}
+	app := status.Application{
+		ApplicationStart: s.ApplicationStart, Updated: s.Updated, Span: status.Span{Start: s.Start, Duration: s.Updated.Sub(s.Start)},
+		Jobs: status.Counts{Succeeded: s.Jobs.Succeeded, Failed: s.Jobs.Failed, Killed: s.Jobs.Killed},
+	}
 	app.ID, app.Settings, app.Runtime = id, nil, nil
 	if s.End != nil {
-		app.End, app.Failure = s.Updated, s.End.Failure
+		app.End, app.Failure, app.Killed = s.Updated, s.End.Failure, s.End.Killed
 	}
-	return summary{size, app}, err
+	return summary{v, size, app}, err
 }
 
 // validID keeps requests inside the folder.
@@ -113,17 +145,17 @@ func validID(id string) bool {
 	return id != "" && !strings.HasPrefix(id, ".") && !strings.ContainsAny(id, "/\\\x00")
 }
 
-func (f *Folder) stat(ctx context.Context, id string) (name string, size int64, err error) {
+func (f *Folder) stat(ctx context.Context, id string) (name string, v version, err error) {
 	missing := fmt.Errorf("application %q: %w", id, rest.ErrNotFound)
 	if !validID(id) {
-		return "", 0, missing
+		return "", version{}, missing
 	}
 	name = f.path.Join(id + eventlog.Extension).Name
 	info, err := f.fsys.Stat(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Kind != storage.Regular {
 		err = missing
 	}
-	return name, info.Size, err
+	return name, versionOf(info), err
 }
 
 func (f *Folder) open(ctx context.Context, id string) (storage.Reader, error) {
@@ -136,34 +168,45 @@ func (f *Folder) open(ctx context.Context, id string) (storage.Reader, error) {
 
 // load brings an application up to date with its log, and says how many lines of that are damaged.
 func (f *Folder) load(ctx context.Context, id string) (store *status.Store, damaged int, err error) {
-	name, size, err := f.stat(ctx, id)
+	name, v, err := f.stat(ctx, id)
 	if err != nil {
 		return nil, 0, err
 	}
 	app := f.touch(id)
 	app.mu.Lock()
 	defer app.mu.Unlock()
-	if app.store == nil || size != app.size && (size < app.size || app.store.Application().Ended()) { // the file was replaced
-		app.store, app.replay, app.size = status.New(f.limits, nil), eventlog.Replay{}, -1
-	}
-	if size != app.size {
+	if v != app.version || f.mayGrowUnseen(app.store.Application()) {
 		log, err := f.fsys.Open(ctx, name)
 		if err != nil {
 			return nil, 0, err
 		}
 		defer log.Close()
-		if err := app.replay.Continue(log, app.store); err != nil {
+		if err := app.read(log, f.limits); err != nil {
 			return nil, 0, fmt.Errorf("reading %s: %w", id+eventlog.Extension, err)
 		}
-		app.size = size
+		app.version = v
 	}
 	return app.store, app.replay.Damaged, nil
+}
+
+// read takes in what a log has gained, or all of it if it is another log than before.
+func (a *application) read(log io.ReadSeeker, limits status.Limits) error {
+	err := eventlog.ErrReplaced // a log that had ended can change in no other way
+	if !a.store.Application().Ended() {
+		err = a.replay.Continue(log, a.store)
+	}
+	if errors.Is(err, eventlog.ErrReplaced) {
+		a.store, a.replay, a.version = status.New(limits, nil), eventlog.Replay{}, version{}
+		err = a.replay.Continue(log, a.store)
+	}
+	a.store.MarkUnfinished()
+	return err
 }
 
 func (f *Folder) touch(id string) *application {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	app := &application{id: id}
+	app := &application{id: id, store: status.New(f.limits, nil)}
 	if i := slices.IndexFunc(f.loaded, func(a *application) bool { return a.id == id }); i >= 0 {
 		app = f.loaded[i]
 		f.loaded = slices.Delete(f.loaded, i, i+1)

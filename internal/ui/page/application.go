@@ -23,8 +23,8 @@ type Application struct {
 	Inspect inspect.Func
 	// Home is where the logo leads, if not to the jobs.
 	Home string
-	// Warning is shown at the top of every page.
-	Warning string
+	// Warnings are shown at the top of every page.
+	Warnings []string
 }
 
 // view is one request for a page.
@@ -76,20 +76,22 @@ func (v view) frame(current string, d document) document {
 			g.If(tab == "Failures" && v.app.Tasks.Failed > 0, span("count", text(human.Count(v.app.Tasks.Failed)))))
 	}))
 	d.state = applicationPill(v.app, v.Inspect != nil)
-	d.content = g.Group{g.If(v.Warning != "", div("warning", text(v.Warning))), d.content}
+	d.content = g.Group{v.replayNotes(), d.content}
 	return d
 }
 
 func applicationPill(app status.Application, live bool) g.Node {
 	switch {
+	case app.Killed:
+		return pill(status.Killed)
 	case app.Failure != nil:
 		return pill(status.Failed)
 	case app.Ended():
-		return labelledPill(status.Succeeded, "finished")
+		return finishedPill(endedJobs(app))
 	case live:
 		return labelledPill(status.Running, "live")
 	default:
-		return h.Span(tip("The log has no end: the application is still running, or it died."), labelledPill(status.Killed, "incomplete"))
+		return h.Span(tip("The log has no end: the application is still running, or it died."), labelledPill(status.Unfinished, "incomplete"))
 	}
 }
 

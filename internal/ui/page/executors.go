@@ -33,7 +33,7 @@ func (v view) executors() document {
 		heading("Executors", nil, g.If(v.Inspect != nil && driverIsApart, g.Group{span("lead", text("The driver")), inspectButtons(inspect.Driver)})),
 		tiles(
 			tile("Executors", human.Count(live), human.Count(len(executors)-live)+" removed"),
-			tile("Cores", human.Count(cores), human.Plural(v.app.Tasks.Running, "task")+" running"),
+			tile("Cores", human.Count(cores), human.Plural(v.app.Tasks.Running, "task")+" "+v.app.Tasks.Ongoing().String()),
 			tile("Memory budget", human.Bytes(budget), human.Bytes(cached)+" cached"),
 		),
 		card("All executors", g.If(v.Inspect != nil && !access.IsOwner(v.request), text("logs and profiles need the token")), list),

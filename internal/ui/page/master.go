@@ -1,8 +1,8 @@
 package page
 
 import (
+	"cmp"
 	"context"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,7 +14,6 @@ import (
 
 	"github.com/hibana-go/hibana/internal/ui/access"
 	"github.com/hibana-go/hibana/internal/ui/human"
-	"github.com/hibana-go/hibana/internal/ui/inspect"
 	"github.com/hibana-go/hibana/internal/ui/overview"
 	"github.com/hibana-go/hibana/internal/ui/rest"
 	"github.com/hibana-go/hibana/internal/ui/status"
@@ -24,20 +23,17 @@ import (
 type Master struct {
 	Snapshot func() overview.Cluster
 	// Log opens the stdout or stderr of an application's or submission's process. A negative offset counts from the end.
-	Log func(ctx context.Context, owner, process, stream string, offset int64) (io.ReadCloser, error)
+	Log func(ctx context.Context, owner, process, stream string, offset int64) (overview.Log, error)
 }
 
 // Handler returns the pages.
 func (m Master) Handler() http.Handler {
 	mux := http.NewServeMux()
 	RegisterStatic(mux)
-	for path, build := range map[string]func(*http.Request) document{"/{$}": m.cluster, "/app": m.application, "/log": m.log} {
-		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
-			d := build(r)
-			d.subject, d.home, d.state = "Master", "./", labelledPill(status.Running, "live")
-			d.serve(w)
-		})
+	for path, build := range map[string]func(*http.Request) document{"/{$}": m.cluster, "/app": m.application, "/": noSuchPage} {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) { serveMasterPage(w, r, build(r)) })
 	}
+	mux.HandleFunc("/log", m.serveLog)
 	rest.RegisterMaster(mux, m.Snapshot)
 	// Monitors written for Spark take an id from /json/ to this address.
 	mux.HandleFunc("/app/{$}", func(w http.ResponseWriter, r *http.Request) {
@@ -47,13 +43,24 @@ func (m Master) Handler() http.Handler {
 	return mux
 }
 
+func noSuchPage(*http.Request) document { return notFound("There is no such page.") }
+
+func serveMasterPage(w http.ResponseWriter, r *http.Request, d document) {
+	d.subject, d.root, d.home, d.state = "Master", rootOf(r), rootOf(r), g.If(d.live, labelledPill(status.Running, "live"))
+	if r.URL.Path != "/" {
+		d.content = g.Group{backLink(d.home, "Cluster"), d.content}
+	}
+	d.serve(w)
+}
+
 func (m Master) cluster(r *http.Request) document {
 	c, query := m.Snapshot(), r.URL.Query()
 	var total overview.Worker
-	var alive, running int
+	var running int
+	workersIn := map[string]int{}
 	for _, w := range c.Workers {
+		workersIn[w.State]++
 		if w.State == "ALIVE" {
-			alive++
 			total.Cores, total.CoresUsed = total.Cores+w.Cores, total.CoresUsed+w.CoresUsed
 			total.Memory, total.MemoryUsed = total.Memory+w.Memory, total.MemoryUsed+w.MemoryUsed
 		}
@@ -73,7 +80,7 @@ func (m Master) cluster(r *http.Request) document {
 	return livePage("Cluster",
 		heading("Cluster", nil, h.Code(text(c.URL)), fact("started ", clock(c.Started))),
 		tiles(
-			tile("Workers", human.Count(alive), human.Count(len(c.Workers)-alive)+" leaving or lost"),
+			tile("Workers", human.Count(workersIn["ALIVE"]), absentWorkers(workersIn)),
 			tile("Cores", human.Count(total.Cores), human.Count(total.CoresUsed)+" in use"),
 			tile("Memory", human.Bytes(total.Memory), human.Bytes(total.MemoryUsed)+" in use"),
 			tile("Applications", human.Count(running), human.Count(len(c.Applications)-running)+" ended"),
@@ -81,16 +88,43 @@ func (m Master) cluster(r *http.Request) document {
 		card("Workers", nil, workers),
 		card("Applications", nil, applications),
 		g.If(len(c.Submissions) > 0, card("Drivers in cluster mode", nil, table[overview.Submission]{
-			name: "submissions", order: "-Started", columns: append(statusColumns(func(s overview.Submission) overview.Status { return s.Status }),
+			name: "submissions", order: "-Started", columns: append(statusColumns(func(s overview.Submission) overview.Status { return submissionStatus(r, s) }),
 				numberColumn("Attempts", human.Count, func(s overview.Submission) int64 { return int64(len(s.Attempts)) })),
 		}.render(query, c.Submissions))),
 	)
 }
 
+func absentWorkers(workersIn map[string]int) string {
+	var parts []string
+	for _, state := range []string{"LEAVING", "STOPPED", "DEAD", "UNKNOWN"} {
+		if n := workersIn[state]; n > 0 {
+			parts = append(parts, human.Count(n)+" "+strings.ToLower(state))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none lost")
+}
+
+// submissionStatus adds a failed driver's last words to a reason that has only its exit status, for those who may read logs.
+func submissionStatus(r *http.Request, s overview.Submission) overview.Status {
+	if n := len(s.Attempts); n > 0 && access.IsOwner(r) {
+		if last := s.Attempts[n-1]; last.LastWords != "" && strings.HasSuffix(s.Reason, last.Exit) {
+			s.Reason += ": " + last.LastWords
+		}
+	}
+	return s.Status
+}
+
+func statusPill(s overview.Status) g.Node {
+	if s.State == "FINISHED" {
+		return finishedPill(s.Jobs)
+	}
+	return clusterPill(s.State)
+}
+
 func clusterPill(state string) g.Node {
 	tones := map[string]status.State{
-		"RUNNING": status.Running, "ALIVE": status.Succeeded, "FINISHED": status.Succeeded,
-		"FAILED": status.Failed, "DEAD": status.Failed, "KILLED": status.Killed, "LEAVING": status.Killed,
+		"RUNNING": status.Running, "ALIVE": status.Succeeded,
+		"FAILED": status.Failed, "DEAD": status.Failed, "KILLED": status.Killed, "LEAVING": status.Killed, "UNKNOWN": status.Killed,
 	}
 	return labelledPill(tones[state], strings.ToLower(state))
 }
@@ -98,7 +132,12 @@ func clusterPill(state string) g.Node {
 func workerTable(query url.Values, workers []overview.Worker) g.Node {
 	return table[overview.Worker]{name: "workers", columns: []column[overview.Worker]{
 		{title: "Worker", class: "wide", cell: func(w overview.Worker) g.Node { return twoLines(h.B(text(w.Host)), w.ID) }},
-		{title: "State", cell: func(w overview.Worker) g.Node { return clusterPill(w.State) }},
+		{title: "State", cell: func(w overview.Worker) g.Node {
+			if w.State == "DEAD" {
+				return twoLines(clusterPill(w.State), w.Loss)
+			}
+			return clusterPill(w.State)
+		}},
 		textColumn("Platform", func(w overview.Worker) string { return w.Platform }),
 		{title: "Cores", key: func(w overview.Worker) int64 { return int64(w.CoresUsed) }, cell: func(w overview.Worker) g.Node {
 			return gauge(int64(w.CoresUsed), int64(w.Cores), human.Count(w.CoresUsed)+"/"+human.Count(w.Cores))
@@ -129,8 +168,10 @@ func applicationTable(query url.Values, applications []overview.Application) g.N
 
 func statusColumns[T any](of func(T) overview.Status) []column[T] {
 	return []column[T]{
-		{title: "Name", class: "wide", cell: func(row T) g.Node { return twoLines(link(ownerURL(of(row).ID), of(row).Name), of(row).ID) }},
-		{title: "State", cell: func(row T) g.Node { return h.Span(tip(of(row).Reason), clusterPill(of(row).State)) }},
+		{title: "Name", class: "wide", cell: func(row T) g.Node {
+			return g.Group{twoLines(ownerLink(of(row)), of(row).ID), reasonLine(of(row).Reason)}
+		}},
+		{title: "State", cell: func(row T) g.Node { return twoLines(statusPill(of(row)), jobsEndedBadly(of(row).Jobs)) }},
 		textColumn("User", func(row T) string { return of(row).User }),
 		timeColumn("Started", func(row T) time.Time { return of(row).Started }),
 		durationColumn("Duration", func(row T) time.Duration { return lifetime(of(row)) }),
@@ -138,6 +179,9 @@ func statusColumns[T any](of func(T) overview.Status) []column[T] {
 }
 
 func ownerURL(id string) string { return "app?id=" + url.QueryEscape(id) }
+
+// ownerLink leads to the page of an application or a submission. A submission need not have a name.
+func ownerLink(s overview.Status) g.Node { return link(ownerURL(s.ID), cmp.Or(s.Name, s.ID)) }
 
 func lifetime(s overview.Status) time.Duration {
 	if s.Ended.IsZero() {
@@ -149,65 +193,4 @@ func lifetime(s overview.Status) time.Duration {
 // uiButton leads to a running application's own pages. The address is the driver's word, so it may be anything.
 func uiButton(a overview.Application, label string) g.Node {
 	return g.If(a.Ended.IsZero() && strings.HasPrefix(a.UIURL, "http://"), h.A(h.Class("button"), h.Href(a.UIURL), text(label)))
-}
-
-// application is the page of an application, or of a submission.
-func (m Master) application(r *http.Request) document {
-	c, id := m.Snapshot(), r.FormValue("id")
-	if i := slices.IndexFunc(c.Applications, func(a overview.Application) bool { return a.ID == id }); i >= 0 {
-		a := c.Applications[i]
-		detail := uiButton(a, "Application Detail UI") // monitors written for Spark look for these words
-		return processPage(r, a.Status, "Executor", a.Executors, g.If(a.Submission != "", link(ownerURL(a.Submission), "its driver")), detail)
-	}
-	if i := slices.IndexFunc(c.Submissions, func(s overview.Submission) bool { return s.ID == id }); i >= 0 {
-		return processPage(r, c.Submissions[i].Status, "Attempt", c.Submissions[i].Attempts)
-	}
-	return notFound("There is no such application, or the master has forgotten it.")
-}
-
-func processPage(r *http.Request, s overview.Status, noun string, processes []overview.Process, more ...g.Node) document {
-	list := empty("None has started.")
-	if len(processes) > 0 {
-		list = table[overview.Process]{name: "processes", columns: []column[overview.Process]{
-			{title: noun, class: "id", cell: func(p overview.Process) g.Node { return text(p.ID) }},
-			textColumn("Host", func(p overview.Process) string { return p.Host }),
-			textColumn("Worker", func(p overview.Process) string { return p.Worker }),
-			{title: "State", class: "wide", cell: func(p overview.Process) g.Node {
-				if p.Exit == "" {
-					return pill(status.Running)
-				}
-				return text(p.Exit)
-			}},
-			{title: "Logs", class: "tight", cell: func(p overview.Process) g.Node { return logButtons(s.ID, p.ID) }},
-		}}.render(r.URL.Query(), processes)
-	}
-	facts := []g.Node{text(s.ID), fact("by ", s.User), fact("started ", clock(s.Started)), text(human.Duration(lifetime(s)))}
-	return livePage(s.Name,
-		heading(s.Name, clusterPill(s.State), append(facts, more...)...),
-		g.If(s.Reason != "", div("warning", text(s.Reason))),
-		card(noun+"s", g.If(!access.IsOwner(r), text("logs need the token")), list),
-	)
-}
-
-func logButtons(owner, process string) g.Node {
-	return span("buttons", g.Map([]string{"stdout", "stderr"}, func(stream string) g.Node {
-		return h.A(h.Class("button"), h.Href("log?"+url.Values{"id": {owner}, "process": {process}, "stream": {stream}}.Encode()), text(stream))
-	}))
-}
-
-func (m Master) log(r *http.Request) document {
-	if !access.IsOwner(r) {
-		return problem(http.StatusForbidden, "Forbidden", access.NeedsToken)
-	}
-	owner, process, stream := r.FormValue("id"), r.FormValue("process"), r.FormValue("stream")
-	log, err := m.Log(r.Context(), owner, process, stream, -inspect.LogSize-1)
-	if err != nil {
-		return notFound(err.Error())
-	}
-	defer log.Close()
-	end, err := io.ReadAll(io.LimitReader(log, inspect.LogSize+1))
-	if err != nil {
-		return problem(http.StatusBadGateway, "The log cannot be read", err.Error())
-	}
-	return livePage("Log", heading("Log of process "+process, nil, link(ownerURL(owner), owner), logButtons(owner, process)), card(stream, nil, logView(inspect.LastLines(end))))
 }

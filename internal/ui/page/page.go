@@ -22,7 +22,9 @@ type document struct {
 	// subject is what the page's site is about, such as an application.
 	subject string
 	// home is where the logo leads.
-	home        string
+	home string
+	// root leads up to the folder that has static/, from a page that is not in it.
+	root        string
 	tabs, state g.Node
 	// live makes the browser keep the page up to date.
 	live bool
@@ -42,13 +44,13 @@ func (d document) serve(w http.ResponseWriter) {
 			h.Meta(h.Charset("utf-8")),
 			h.Meta(h.Name("viewport"), h.Content("width=device-width, initial-scale=1")),
 			h.TitleEl(text(d.title+" · "+d.subject+" · Hibana")),
-			h.Link(h.Rel("icon"), h.Href("static/spark.svg")),
-			h.Link(h.Rel("stylesheet"), h.Href("static/style.css")),
-			h.Script(h.Src("static/live.js"), h.Defer()),
+			h.Link(h.Rel("icon"), h.Href(d.root+"static/spark.svg")),
+			h.Link(h.Rel("stylesheet"), h.Href(d.root+"static/style.css")),
+			h.Script(h.Src(d.root+"static/live.js"), h.Defer()),
 		),
 		h.Body(g.If(d.live, h.Data("live", "")),
 			h.Header(div("bar",
-				h.A(h.Class("brand"), h.Href(d.home), h.Img(h.Src("static/spark.svg"), h.Alt("")), text("Hibana")),
+				h.A(h.Class("brand"), h.Href(d.home), h.Img(h.Src(d.root+"static/spark.svg"), h.Alt("")), text("Hibana")),
 				span("subject", text(d.subject)),
 				d.tabs,
 				span("state", d.state, span("pill killed offline", text("disconnected"))),

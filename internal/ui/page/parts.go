@@ -93,7 +93,7 @@ func tally(c status.Counts, otherwise string) string {
 	var parts []string
 	for i, n := range []int{c.Running, c.Failed, c.Killed, c.Skipped} {
 		if n > 0 {
-			parts = append(parts, human.Count(n)+" "+[]string{"running", "failed", "killed", "skipped"}[i])
+			parts = append(parts, human.Count(n)+" "+[]string{c.Ongoing().String(), "failed", "killed", "skipped"}[i])
 		}
 	}
 	if parts == nil {
@@ -177,7 +177,7 @@ func gauge(used, whole int64, label string) g.Node {
 func taskProgress(c status.Counts, total int) g.Node {
 	return g.Group{
 		div("gauge",
-			meter(int64(total), segment{"skipped", int64(c.Skipped)}, segment{"succeeded", int64(c.Succeeded)}, segment{"running", int64(c.Running)}),
+			meter(int64(total), segment{"skipped", int64(c.Skipped)}, segment{"succeeded", int64(c.Succeeded)}, segment{c.Ongoing().String(), int64(c.Running)}),
 			h.Span(textf("%s/%s", human.Count(c.Succeeded), human.Count(max(total-c.Skipped, 0))))),
 		g.If(tally(c, "") != "", div("remark", text(tally(c, "")))),
 	}

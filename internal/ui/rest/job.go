@@ -43,7 +43,7 @@ func describeJob(j status.Job) jobData {
 func spark(s status.State, running, succeeded, killed string) string {
 	return [...]string{
 		status.Pending: "PENDING", status.Running: running, status.Succeeded: succeeded,
-		status.Failed: "FAILED", status.Killed: killed, status.Skipped: "SKIPPED",
+		status.Failed: "FAILED", status.Killed: killed, status.Skipped: "SKIPPED", status.Unfinished: running,
 	}[s]
 }
 

@@ -74,6 +74,7 @@ type masterApplication struct {
 	SubmitDate           string          `json:"submitdate"`
 	State                string          `json:"state"`
 	Duration             int64           `json:"duration"`
+	jobsThatEndedBadly
 }
 
 type masterDriver struct {
@@ -86,6 +87,13 @@ type masterDriver struct {
 	SubmitDate string      `json:"submitdate"`
 	Worker     string      `json:"worker"`
 	MainClass  string      `json:"mainclass"`
+	jobsThatEndedBadly
+}
+
+// jobsThatEndedBadly are Hibana's own fields. A program may go on after a job fails, and then ends as FINISHED.
+type jobsThatEndedBadly struct {
+	FailedJobs int `json:"failedjobs,omitzero"`
+	KilledJobs int `json:"killedjobs,omitzero"`
 }
 
 func masterState(c overview.Cluster, now time.Time) map[string]any {
@@ -122,8 +130,11 @@ func isActive(state string) bool {
 func workerOfMaster(w overview.Worker) masterWorker {
 	_, portText, _ := net.SplitHostPort(w.Address)
 	port, _ := strconv.Atoi(portText) // 0 if the worker has given none
-	if w.State == "LEAVING" {
+	switch w.State {                  // Spark has neither word
+	case "LEAVING":
 		w.State = "DECOMMISSIONED"
+	case "STOPPED":
+		w.State = "DEAD"
 	}
 	return masterWorker{
 		ID: w.ID, Host: w.Host, Port: port, State: w.State, LastHeartbeat: max(w.Heard.UnixMilli(), 0),
@@ -137,7 +148,7 @@ func applicationOfMaster(a overview.Application, now time.Time) masterApplicatio
 		ID: a.ID, Name: a.Name, User: a.User, State: a.State, Cores: a.Cores,
 		MemoryPerExecutor: a.ExecutorMemory >> 20, MemoryPerSlave: a.ExecutorMemory >> 20,
 		StartTime: a.Started.UnixMilli(), SubmitDate: a.Started.UTC().Format(javaDateLayout),
-		Duration: cmp.Or(a.Ended, now).Sub(a.Started).Milliseconds(),
+		Duration: cmp.Or(a.Ended, now).Sub(a.Started).Milliseconds(), jobsThatEndedBadly: jobsThatEndedBadly{a.Jobs.Failed, a.Jobs.Killed},
 	}
 }
 
@@ -145,6 +156,7 @@ func driverOfMaster(s overview.Submission) masterDriver {
 	d := masterDriver{
 		ID: s.ID, State: s.State, Cores: s.Cores, Memory: s.Memory >> 20, Worker: "None", MainClass: s.Name,
 		StartTime: s.Started.UnixMilli(), SubmitDate: s.Started.UTC().Format(javaDateLayout),
+		jobsThatEndedBadly: jobsThatEndedBadly{s.Jobs.Failed, s.Jobs.Killed},
 	}
 	switch s.State {
 	case "WAITING":

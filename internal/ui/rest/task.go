@@ -100,7 +100,7 @@ func taskDescriber(d status.StageDetail) func(*status.Task) taskData {
 			LaunchTime: date(d.Start.Add(t.Launch)), Duration: duration(t), ExecutorID: executor.ID, Host: executor.Host,
 			Status: taskStatus(t), TaskLocality: t.Locality(), Speculative: t.Speculative, ErrorMessage: messages[t.ID],
 		}
-		if t.State != status.Running {
+		if t.State != status.Running && t.State != status.Unfinished {
 			data.SchedulerDelay, data.TaskMetrics = delay(t), metricsOf(func(of measure) int64 { return of(t) })
 		}
 		return data

@@ -18,10 +18,12 @@ const (
 	Failed
 	Killed
 	Skipped
+	// Unfinished is what was running where an event log ends. See [Store.MarkUnfinished].
+	Unfinished
 )
 
 func (s State) String() string {
-	return [...]string{"pending", "running", "succeeded", "failed", "killed", "skipped"}[s]
+	return [...]string{"pending", "running", "succeeded", "failed", "killed", "skipped", "unfinished"}[s]
 }
 
 func stateOf(o event.Outcome) State {
@@ -36,7 +38,11 @@ func stateOf(o event.Outcome) State {
 }
 
 // Counts tallies jobs, stages or tasks by state.
-type Counts struct{ Running, Succeeded, Failed, Killed, Skipped int }
+type Counts struct {
+	Running, Succeeded, Failed, Killed, Skipped int
+	// Unfinished is set if those that Running counts are [Unfinished].
+	Unfinished bool
+}
 
 // Started is the number that are running or have run.
 func (c Counts) Started() int { return c.Running + c.Succeeded + c.Failed + c.Killed }

@@ -77,6 +77,7 @@ func New(limits Limits, clock func() time.Time) *Store {
 func (s *Store) Handle(at time.Time, e event.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.setUnfinished(false)
 	s.app.Updated = at
 	switch e := e.(type) {
 	case *event.TaskStart:
@@ -120,8 +121,10 @@ type Application struct {
 	Span
 	Updated time.Time
 	Failure *event.Failure
-	Jobs    Counts
-	Stages  Counts // of attempts
+	// Killed is set if it was told to stop. Failure then says how.
+	Killed bool
+	Jobs   Counts
+	Stages Counts // of attempts
 	Totals
 }
 
@@ -136,7 +139,7 @@ func (s *Store) Application() Application {
 }
 
 func (s *Store) endApplication(at time.Time, e *event.ApplicationEnd) {
-	s.app.End, s.app.Failure = at, clipFailure(e.Failure)
+	s.app.End, s.app.Failure, s.app.Killed = at, clipFailure(e.Failure), e.Killed
 	for id := range s.running {
 		s.endTask(at, &event.TaskEnd{Task: id, Outcome: event.Killed})
 	}

@@ -56,6 +56,7 @@ type runningTask struct {
 	executor *Executor
 	share    int32
 	jobs     []*Job
+	state    State // Running or Unfinished
 }
 
 func (r runningTask) task(now time.Time) Task {
@@ -63,7 +64,7 @@ func (r runningTask) task(now time.Time) Task {
 	return Task{
 		ID: e.Task, Partition: int32(e.Partition), Attempt: int32(e.Attempt), Executor: r.share,
 		Launch: r.launch, Duration: max(now.Sub(r.attempt.Start)-r.launch, 0),
-		State: Running, Speculative: e.Speculative, locality: uint8(max(slices.Index(localities[:], e.Locality), 0)),
+		State: r.state, Speculative: e.Speculative, locality: uint8(max(slices.Index(localities[:], e.Locality), 0)),
 	}
 }
 
@@ -79,7 +80,7 @@ func (s *Store) startTask(at time.Time, e *event.TaskStart) {
 		a.shareOf[executor] = share
 		a.executors = append(a.executors, ExecutorShare{ID: executor.ID, Host: executor.Host})
 	}
-	s.running[e.Task] = runningTask{e, max(at.Sub(a.Start), 0), a, executor, share, st.jobs}
+	s.running[e.Task] = runningTask{e, max(at.Sub(a.Start), 0), a, executor, share, st.jobs, Running}
 	s.app.Tasks.Running++
 	a.Tasks.Running++
 	a.executors[share].Tasks.Running++

@@ -81,7 +81,7 @@ func (s Store) Put(hash string, content io.Reader) error {
 	if got != hash {
 		return fmt.Errorf("the content has the SHA-256 %s, not %s: it changed on the way", got, hash)
 	}
-	return os.Rename(f.Name(), filepath.Join(s.dir, hash))
+	return workdir.Rename(f.Name(), filepath.Join(s.dir, hash))
 }
 
 // Expire removes the blobs that have not been used for the given time, and the idle ones beyond the

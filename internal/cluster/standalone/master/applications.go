@@ -1,6 +1,7 @@
 package master
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,35 +14,48 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
 )
 
-const executorRestartStep = 50 * time.Millisecond
+const (
+	executorRestartStep = 50 * time.Millisecond
+	killedOnRequest     = "stopped on request"
+)
 
 type application struct {
 	spec   *wire.Application
 	status *wire.Status
 	link   *link[wire.ApplicationEvent]
+	// arrival orders the queue, and is a time in Unix nanoseconds.
+	arrival int64
+	// attempt is the number of the submission's attempt that started its driver, in cluster mode.
+	attempt int32
+	// expected is set from a restart of the master until the driver returns or is given up.
+	expected bool
+	saving
 
 	wanted    int32
 	hosts     map[string]int32
 	executors map[string]*executor // those that have not ended
 	ended     []*wire.Executor     // the others in status, in the order in which they ended
 	finished  bool                 // the driver waits for the stream to end
+	failure   string               // the error with which the driver finished
 
 	generation, lastExecutor int32
 	retries                  retries
 }
 
 type executor struct {
-	// Worker is empty from the application's return until a worker reports the process.
+	// Worker is empty from the application's return until a worker reports the process, if the record lacks it.
 	*wire.Executor
-	started  time.Time
-	released bool
+	// unconfirmed is set while only the record says that it runs.
+	unconfirmed bool
+	started     time.Time
+	released    bool
 	// leaving is set while it hands over its data, so that its successor can start beside it.
 	leaving bool
 }
 
 // runsOn notes where the executor is, which an application that has returned does not say.
 func (e *executor) runsOn(w *worker, p *process) {
-	e.Worker, e.Host, e.Cores = w.Id, w.Host, p.size.cores
+	e.Worker, e.Host, e.Cores, e.unconfirmed = w.Id, w.Host, p.size.cores, false
 }
 
 func (a *application) least() size {
@@ -50,7 +64,7 @@ func (a *application) least() size {
 
 func (a *application) add(e *wire.Executor) {
 	a.executors[e.Id] = &executor{Executor: e, started: time.Now()}
-	a.status.Executors = append(a.status.Executors, e)
+	a.status.Executors, a.unsaved = append(a.status.Executors, e), true
 }
 
 func (a *application) tell(e *wire.Executor) {
@@ -80,18 +94,18 @@ func (m *Master) joinApplication(update *wire.ApplicationUpdate, l *link[wire.Ap
 		return peer[wire.ApplicationUpdate]{}, refuse(err)
 	}
 	if earlier == nil {
-		m.applications = append(m.applications, a)
-	} else { // it keeps its place in the queue, and the record of its ended executors
+		m.enqueue(a)
+	} else {
 		earlier.link.close()
-		a.ended = earlier.ended
-		a.status.Executors = slices.DeleteFunc(earlier.status.Executors, func(e *wire.Executor) bool { return e.Exit == nil })
+		a.inherit(earlier, hello.Executors)
 		*earlier = *a
 		a = earlier
 	}
+	a.saveAtOnce()
 	for _, id := range hello.Executors {
 		if e := find(a.ended, func(e *wire.Executor) bool { return e.Id == id }); e != nil {
 			a.tell(e) // the news of its exit was lost with the old stream
-		} else {
+		} else if a.executors[id] == nil {
 			a.add(&wire.Executor{Id: id})
 		}
 	}
@@ -100,11 +114,43 @@ func (m *Master) joinApplication(update *wire.ApplicationUpdate, l *link[wire.Ap
 
 	return peer[wire.ApplicationUpdate]{
 		idle: func(u *wire.ApplicationUpdate) bool {
-			return u.Wanted == a.wanted && maps.Equal(u.Hosts, a.hosts) && u.Released == nil && u.Leaving == nil && u.Finish == nil
+			return u.Wanted == a.wanted && maps.Equal(u.Hosts, a.hosts) && u.Released == nil && u.Leaving == nil && u.Finish == nil &&
+				proto.Equal(u.Jobs, a.status.Jobs)
 		},
 		heard: func(u *wire.ApplicationUpdate) { m.hearDriver(a, u) },
 		gone:  func() { m.loseDriver(a, "disconnected") },
 	}, nil
+}
+
+// enqueue gives an application that the master does not know its place in the queue.
+func (m *Master) enqueue(a *application) {
+	if s := m.submission(a.spec.Submission); s != nil && s.attempt() != nil {
+		a.attempt = s.attempt().Number
+	}
+	a.arrival = time.Now().UnixNano()
+	if a.generation > 0 { // it came to an earlier master, which left no record of it
+		a.arrival = time.UnixMilli(a.spec.StartUnixMs).UnixNano()
+	} else if n := len(m.applications); n > 0 { // the clock may have been set back
+		a.arrival = max(a.arrival, m.applications[n-1].arrival+1)
+	}
+	m.applications = append(m.applications, a)
+	slices.SortStableFunc(m.applications, byArrival)
+}
+
+func byArrival(a, b *application) int { return cmp.Compare(a.arrival, b.arrival) }
+
+// inherit gives an application that has returned its place in the queue, and what is known of its executors.
+// Those that its driver does not list as running have ended, or will now be stopped.
+func (a *application) inherit(earlier *application, running []string) {
+	a.arrival, a.attempt, a.ended, a.status.Executors = earlier.arrival, earlier.attempt, earlier.ended, earlier.status.Executors
+	for id, e := range earlier.executors {
+		if slices.Contains(running, id) {
+			a.executors[id] = &executor{Executor: e.Executor, unconfirmed: e.unconfirmed, started: e.started}
+		} else {
+			e.Exit = unheardExit()
+			a.noteEnded(e.Executor)
+		}
+	}
 }
 
 func (m *Master) admit(a, earlier *application) error {
@@ -146,6 +192,9 @@ func (m *Master) checkFile(name, hash string) error {
 
 func (m *Master) hearDriver(a *application, update *wire.ApplicationUpdate) {
 	a.wanted, a.hosts = update.Wanted, update.Hosts
+	if !proto.Equal(update.Jobs, a.status.Jobs) {
+		a.status.Jobs, a.unsaved = update.Jobs, true
+	}
 	for _, id := range update.Released {
 		if e := a.executors[id]; e != nil {
 			e.released = true
@@ -157,9 +206,11 @@ func (m *Master) hearDriver(a *application, update *wire.ApplicationUpdate) {
 		}
 	}
 	if update.Finish != nil {
-		a.finished = true
+		a.finished, a.failure = true, update.Finish.Error
 		state := wire.State_STATE_FINISHED
-		if update.Finish.Error != "" {
+		if update.Finish.Killed {
+			state = wire.State_STATE_KILLED
+		} else if update.Finish.Error != "" {
 			state = wire.State_STATE_FAILED
 		}
 		m.endApplication(a, state, update.Finish.Error)
@@ -176,13 +227,24 @@ func (m *Master) endApplication(a *application, state wire.State, reason string)
 	if a.status.State.Ended() {
 		return
 	}
+	if m.isBeingKilled(a) { // whatever the driver made of the signal
+		state, reason = wire.State_STATE_KILLED, killedOnRequest
+	}
 	end(a.status, state, reason)
+	a.expected = false
+	a.saveAtOnce()
 	a.spec = proto.CloneOf(a.spec) // orders on their way still need the old one
 	a.spec.Key, a.spec.Program = nil, nil
 	for _, e := range a.executors {
 		e.released = true
 	}
 	m.log.Info("application ended", "application", a.spec.Id, "state", state.Word(), "reason", reason)
+}
+
+// isBeingKilled reports whether someone has asked to stop the submission that an application belongs to.
+func (m *Master) isBeingKilled(a *application) bool {
+	s := m.submission(a.spec.Submission)
+	return s != nil && s.Killing
 }
 
 func end(status *wire.Status, state wire.State, reason string) {

@@ -19,6 +19,15 @@ func (m *Master) whyWaiting(misfit error, need size) string {
 	return fmt.Sprintf("no worker has %s to spare; other applications hold them (--total-executor-cores limits what one takes)", need)
 }
 
+func whyLeavingRoom(s, crowdedOut *submission) string {
+	whose := "its own executor"
+	if crowdedOut != s {
+		whose = "an executor of " + crowdedOut.Status.Id
+	}
+	return fmt.Sprintf("a worker has room for the driver, but none would be left for %s (%s); it starts when another driver ends or a worker joins",
+		whose, sizeOf(crowdedOut.Submission.Executor))
+}
+
 // hasNoWorkers is no reason to refuse a request: they may be starting.
 func (m *Master) hasNoWorkers() bool {
 	return !slices.ContainsFunc(m.workers, func(w *worker) bool { return !w.lost() })

@@ -2,6 +2,7 @@ package master
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -32,13 +33,20 @@ func TestSubmissionsAreForgottenInOrderOfTheirEnd(t *testing.T) {
 func TestApplicationsAreForgottenInOrderOfTheirEnd(t *testing.T) {
 	simulate(t, func(t *testing.T, s *simulation) {
 		long := s.addDriver("long", resources(1, 1), 0)
-		for i := range retained {
-			s.addDriver(fmt.Sprint("short-", i), resources(1, 1), 0).finish("")
-		}
+		s.addDriver("short-0", resources(1, 1), 0).finish("")
+		s.m.do(func() { // without records, which would take long to write
+			for i := 1; i < retained; i++ {
+				status := &wire.Status{Id: fmt.Sprint("short-", i), State: wire.State_STATE_FINISHED, EndUnixMs: time.Now().UnixMilli()}
+				s.m.applications = append(s.m.applications, recall(&wire.ApplicationRecord{Status: status}))
+			}
+		})
 		s.pass(time.Second)
 		long.finish("")
 		s.wantState("long", "FINISHED", "")
 		s.wantError(s.kill("short-0"), "knows no submission or application")
+		if _, err := os.Stat(s.m.applicationFile("short-0")); err == nil {
+			t.Error("the record of a forgotten application is still there")
+		}
 		if n := len(s.m.Snapshot().Applications); n != retained {
 			t.Errorf("%d are remembered, want %d", n, retained)
 		}

@@ -53,7 +53,7 @@ func simulate(t *testing.T, test func(*testing.T, *simulation)) {
 
 // start does what Start does, without the network.
 func (s *simulation) start() (err error) {
-	m := &Master{config: s.config, log: slog.New(slog.DiscardHandler), url: "hibana://master:7077", dir: &workdir.Dir{Path: s.config.Dir}, recovering: true}
+	m := &Master{config: s.config, log: slog.New(slog.DiscardHandler), url: "hibana://master:7077", dir: &workdir.Dir{Path: s.config.Dir}, started: time.Now(), recovering: true}
 	m.blobs, err = blob.Open(filepath.Join(s.config.Dir, "hibana-uploads"))
 	s.must(err)
 	if err := m.load(); err != nil {

@@ -56,6 +56,19 @@ func TestLeavingWorkerGetsNothingNew(t *testing.T) {
 	})
 }
 
+func TestOnlyAWorkerThatSawItsProcessesEndHasStopped(t *testing.T) {
+	simulate(t, func(_ *testing.T, s *simulation) {
+		a, b := s.addWorker("a", 1, 8), s.addWorker("b", 1, 8)
+		s.addDriver("app", resources(1, 1), 2)
+		a.leaving, b.leaving = true, true
+		b.send(b.report())
+		a.exit("app/1", 0)
+		a.disconnect()
+		b.disconnect()
+		s.wantWorkers("a:STOPPED b:DEAD")
+	})
+}
+
 func TestWorkerOnANewStreamKeepsItsProcesses(t *testing.T) {
 	simulate(t, func(t *testing.T, s *simulation) {
 		w := s.addWorker("a", 2, 8)

@@ -33,7 +33,7 @@ type Config struct {
 	Key  rpc.Key
 	Host string
 	Port int
-	// Dir keeps programs and the record of submissions. Empty means a folder for the port in the user's cache.
+	// Dir keeps programs and the records of submissions and applications. Empty means a folder for the port in the user's cache.
 	Dir string
 	// Timeout is how long a worker or driver may be silent, or take to return after the master restarts.
 	Timeout time.Duration
@@ -63,8 +63,9 @@ type Master struct {
 	submissions  []*submission
 	// recovering is set until workers and drivers have had the time to return after a start.
 	recovering bool
-	unsaved    bool
-	closed     bool
+	// unsaved is set while the record of workers and submissions is out of date.
+	unsaved bool
+	closed  bool
 }
 
 // Start returns a master that is listening.
@@ -112,11 +113,12 @@ func (m *Master) Dir() string { return m.dir.Path }
 func (m *Master) Close() error {
 	m.mu.Lock()
 	m.closed = true
+	err := m.saveApplications()
 	m.mu.Unlock()
 	m.stop()
 	m.ticking.Wait()
 	m.client.Close()
-	return errors.Join(m.server.Close(), m.dir.Close())
+	return errors.Join(err, m.server.Close(), m.dir.Close())
 }
 
 var errClosed = errors.New("the master is shutting down")
@@ -134,6 +136,9 @@ func (m *Master) change(event func() error) error {
 	m.forget()
 	if err := m.save(); err != nil {
 		m.log.Error("a restart now would lose submissions", "err", err)
+	}
+	if err := m.saveApplications(); err != nil {
+		m.log.Error("a restart now would forget applications", "err", err)
 	}
 	return err
 }
@@ -173,6 +178,8 @@ func (m *Master) keepTime(ctx context.Context) {
 			for _, a := range m.applications {
 				if a.link != nil && !a.link.ping() {
 					m.loseDriver(a, silence)
+				} else if a.expected && !m.recovering {
+					m.endApplication(a, wire.State_STATE_UNKNOWN, "its driver did not return after the master restarted")
 				}
 			}
 		})

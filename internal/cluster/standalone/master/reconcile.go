@@ -19,10 +19,8 @@ func (m *Master) reconcile() {
 	}
 
 	for _, s := range m.submissions {
-		if attempt := s.attempt(); attempt != nil && !running[s.processID(attempt).Path()] {
-			if w := m.worker(attempt.Worker); w == nil || !w.expected {
-				m.endAttempt(s, lostWith(attempt.Worker))
-			}
+		if attempt := s.attempt(); attempt != nil && !running[s.processID(attempt).Path()] && !m.awaits(attempt.Worker) {
+			m.endAttempt(s, lostWith(attempt.Worker))
 		}
 	}
 
@@ -31,10 +29,11 @@ func (m *Master) reconcile() {
 		for id, e := range a.executors {
 			switch {
 			case running[(&wire.ProcessID{Owner: a.spec.Id, Name: id}).Path()]:
-			case e.Worker != "":
+			case m.awaits(e.Worker) && !e.released:
+			case e.Worker != "" && !e.unconfirmed:
 				m.endExecutor(a, e, lostWith(e.Worker))
-			case e.released || !awaitingWorkers:
-				m.endExecutor(a, e, &wire.Exit{Status: wire.NoStatus, Reason: "it ended while the master was out of reach", Blameless: true})
+			case e.Worker != "" || e.released || !awaitingWorkers:
+				m.endExecutor(a, e, unheardExit())
 			}
 		}
 		if a.finished && len(a.executors) == 0 {
@@ -55,7 +54,7 @@ func (m *Master) claim(w *worker, p *process) bool {
 		return m.recovering // its driver may yet return
 	}
 	if e == nil {
-		return false
+		return a.expected // it started too late to be in the record
 	}
 	e.runsOn(w, p)
 	e.released = e.released || p.stopping

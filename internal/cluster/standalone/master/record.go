@@ -8,15 +8,17 @@ import (
 	"path/filepath"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
+	"github.com/hibana-go/hibana/internal/cluster/standalone/workdir"
 )
 
 const recordVersion = 1
 
 func (m *Master) recordFile() string { return filepath.Join(m.dir.Path, "hibana-master.json") }
 
-// save writes the record, if it has changed. Applications and their keys are not in it.
+// save writes the record, if it has changed. Applications have records of their own.
 func (m *Master) save() error {
 	if !m.unsaved {
 		return nil
@@ -30,18 +32,19 @@ func (m *Master) save() error {
 	for _, s := range m.submissions {
 		record.Submissions = append(record.Submissions, s.SubmissionRecord)
 	}
-	content, err := protojson.Marshal(record)
-	if err == nil {
-		err = replaceFile(m.recordFile(), content)
-	}
-	if err != nil {
+	if err := writeRecord(m.recordFile(), record); err != nil {
 		return fmt.Errorf("saving the master's record: %w", err)
 	}
 	m.unsaved = false
 	return nil
 }
 
-func replaceFile(path string, content []byte) error {
+// writeRecord replaces a file in such a way that a crash leaves either the old content or the new.
+func writeRecord(path string, record proto.Message) error {
+	content, err := protojson.Marshal(record)
+	if err != nil {
+		return err
+	}
 	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
@@ -50,10 +53,13 @@ func replaceFile(path string, content []byte) error {
 	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	return workdir.Rename(f.Name(), path)
 }
 
 func (m *Master) load() error {
+	if err := m.loadApplications(); err != nil {
+		return err
+	}
 	content, err := os.ReadFile(m.recordFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"os"
+	"reflect"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
@@ -76,6 +77,52 @@ func TestExitsWhileTheMasterWasAwayAreHeard(t *testing.T) {
 	})
 }
 
+func TestApplicationsKeepTheirPlaceInTheQueue(t *testing.T) {
+	simulate(t, func(_ *testing.T, s *simulation) {
+		w := s.addWorker("a", 1, 8)
+		holder := s.addDriver("z-holder", resources(1, 1), 1)
+		first, gone, last := s.addDriver("y-first", resources(1, 1), 1), s.addDriver("x-gone", resources(1, 1), 1), s.addDriver("w-last", resources(1, 1), 1)
+		s.restart()
+		w.connect()
+		s.must(last.connect())
+		s.must(holder.connect())
+		holder.finish("")
+		w.wantRunning()
+		s.must(first.connect())
+		first.wantExecutors("a:1")
+
+		first.finish("")
+		s.pass(placeKept)
+		last.wantExecutors("a:1")
+		s.pass(timeout)
+		s.wantState(gone.spec.Id, "UNKNOWN", "did not return")
+	})
+}
+
+func TestApplicationsAndTheirExecutorsAreRemembered(t *testing.T) {
+	simulate(t, func(t *testing.T, s *simulation) {
+		w := s.addWorker("a", 4, 8)
+		s.addDriver("failed", resources(1, 1), 1).finish("no input")
+		killed, running := s.addDriver("killed", resources(1, 1), 1), s.addDriver("running", resources(1, 1), 1)
+		s.must(s.kill("killed"))
+		w.exit("running/1", 2)
+		s.pass(saveInterval)
+		before := s.m.Snapshot().Applications
+		s.must(os.WriteFile(s.m.applicationFile("damaged"), []byte(`{"version": 1, "sta`), 0o600))
+
+		s.restart()
+		s.must(running.connect())
+		w.connect()
+		if after := s.m.Snapshot().Applications; !reflect.DeepEqual(after, before) {
+			t.Errorf("the applications\n%+v\nbecame\n%+v", before, after)
+		}
+		for _, id := range []string{"failed", "killed", "running"} {
+			s.wantLogServer(id, "1", "address-a")
+		}
+		s.wantError(killed.connect(), "was killed")
+	})
+}
+
 func TestRecordKeepsSubmissionsWhole(t *testing.T) {
 	simulate(t, func(t *testing.T, s *simulation) {
 		w := s.addWorker("a", 2, 8)
@@ -110,6 +157,9 @@ func TestRecordHoldsNoApplicationKey(t *testing.T) {
 		id := s.submit(false)
 		content, err := os.ReadFile(s.m.recordFile())
 		s.must(err)
+		ofApplication, err := os.ReadFile(s.m.applicationFile("app"))
+		s.must(err)
+		content = append(content, ofApplication...)
 		if !bytes.Contains(content, []byte(id)) || bytes.Contains(content, key) || bytes.Contains(content, base64.StdEncoding.AppendEncode(nil, key)) {
 			t.Errorf("the record is %s", content)
 		}

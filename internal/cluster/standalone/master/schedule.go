@@ -10,6 +10,10 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
 )
 
+// placeKept is how long, after a restart, later applications wait for an earlier one to return. Drivers
+// try every two seconds. It is short because the application may have ended while the master was away.
+const placeKept = 5 * time.Second
+
 // schedule starts drivers and then executors, each first come, first served.
 func (m *Master) schedule() {
 	for _, s := range m.submissions {
@@ -18,7 +22,10 @@ func (m *Master) schedule() {
 		}
 	}
 	for _, a := range m.applications {
-		if !a.status.State.Ended() && a.retries.backoff.Ready() {
+		if a.expected && time.Since(m.started) < placeKept {
+			return
+		}
+		if !a.expected && !a.status.State.Ended() && a.retries.backoff.Ready() {
 			m.scheduleExecutors(a)
 		}
 	}
@@ -66,18 +73,23 @@ func (m *Master) offers(platform string, need size, r *retries, hosts map[string
 
 func (m *Master) scheduleDriver(s *submission) {
 	spec := s.Submission
+	var crowdedOut *submission
 	for _, o := range m.offers(spec.Program.Platform, sizeOf(spec.Driver), &s.retries, nil) {
-		if m.leavesRoom(s, o.worker) {
+		if crowdedOut = m.crowdsOut(s, o.worker); crowdedOut == nil {
 			m.startAttempt(s, o.worker)
 			return
 		}
 	}
-	s.Status.Reason = m.whyWaiting(m.checkDriverFits(spec), sizeOf(spec.Driver))
+	if misfit := m.checkDriverFits(spec); misfit != nil || crowdedOut == nil {
+		s.Status.Reason = m.whyWaiting(misfit, sizeOf(spec.Driver))
+	} else {
+		s.Status.Reason = whyLeavingRoom(s, crowdedOut)
+	}
 }
 
-// leavesRoom reports whether, with s on target, each driver's application still fits an executor somewhere.
-// Without this, drivers could fill the cluster and wait for executors for ever.
-func (m *Master) leavesRoom(s *submission, target *worker) bool {
+// crowdsOut returns a submission whose executors would fit nowhere with the driver of s on target, or nil.
+// Without this check, drivers could fill the cluster and wait for executors for ever.
+func (m *Master) crowdsOut(s *submission, target *worker) *submission {
 	for _, other := range m.submissions {
 		if other != s && other.attempt() == nil {
 			continue
@@ -95,10 +107,10 @@ func (m *Master) leavesRoom(s *submission, target *worker) bool {
 			after = after || room.holds(need)
 		}
 		if !after && (before || other == s) {
-			return false
+			return other
 		}
 	}
-	return true
+	return nil
 }
 
 func (m *Master) scheduleExecutors(a *application) {

@@ -81,10 +81,10 @@ func (m *Master) kill(id string) error {
 	switch s := m.submission(id); {
 	case s == nil:
 		a := m.application(id)
-		a.link.send(&wire.ApplicationEvent{Event: &wire.ApplicationEvent_Failed{Failed: "was killed"}})
-		m.endApplication(a, wire.State_STATE_KILLED, "")
+		a.link.send(&wire.ApplicationEvent{Event: &wire.ApplicationEvent_Failed{Failed: wire.Killed}})
+		m.endApplication(a, wire.State_STATE_KILLED, killedOnRequest)
 	case s.attempt() == nil:
-		m.endSubmission(s, wire.State_STATE_KILLED, "")
+		m.endSubmission(s, wire.State_STATE_KILLED, killedOnRequest)
 	default:
 		s.Killing, m.unsaved = true, true
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hibana-go/hibana/internal/cluster/standalone/wire"
@@ -104,17 +105,49 @@ func (m *Master) endAttempt(s *submission, exit *wire.Exit) {
 	attempt := s.attempt()
 	attempt.Exit = exit
 	m.unsaved = true
+	reason := exit.Reason
+	if a := m.lastApplicationOf(s, attempt); a != nil {
+		m.endWithDriver(a, exit)
+		if cause, _, _ := strings.Cut(a.failure, "\n"); cause != "" && exit.Status > 0 {
+			reason += ": " + cause
+		}
+	}
 	switch {
 	case s.Killing:
-		m.endSubmission(s, wire.State_STATE_KILLED, "")
+		m.endSubmission(s, wire.State_STATE_KILLED, killedOnRequest)
 	case exit.Status == 0:
 		m.endSubmission(s, wire.State_STATE_FINISHED, "")
 	case s.Submission.Supervise:
-		s.Status.State, s.Status.Reason = wire.State_STATE_WAITING, "it will start again after: "+exit.Reason
+		s.Status.State, s.Status.Reason = wire.State_STATE_WAITING, "it will start again after: "+reason
 		m.wakeAfter(s.retries.fail(attempt.Worker, s.attemptStarted, driverRestartStep))
-		m.log.Warn("a supervised driver failed", "submission", s.Status.Id, "reason", exit.Reason)
+		m.log.Warn("a supervised driver failed", "submission", s.Status.Id, "reason", reason)
 	default:
-		m.endSubmission(s, wire.State_STATE_FAILED, exit.Reason)
+		m.endSubmission(s, wire.State_STATE_FAILED, reason)
+	}
+}
+
+// lastApplicationOf returns the last application that an attempt started, or nil.
+func (m *Master) lastApplicationOf(s *submission, attempt *wire.Attempt) *application {
+	for _, a := range slices.Backward(m.applications) {
+		if a.spec.Submission == s.Status.Id && a.attempt == attempt.Number {
+			return a
+		}
+	}
+	return nil
+}
+
+// endWithDriver takes an application's outcome from the exit of its driver, where the driver could not tell it:
+// the master was away, or the program closed its Context, which takes no error, and then failed.
+func (m *Master) endWithDriver(a *application, exit *wire.Exit) {
+	reason := "its driver failed: " + exit.Reason
+	switch {
+	case a.expected && exit.Status == 0:
+		m.endApplication(a, wire.State_STATE_FINISHED, "")
+	case a.expected:
+		m.endApplication(a, wire.State_STATE_FAILED, reason)
+	case a.status.State == wire.State_STATE_FINISHED && exit.Status > 0:
+		a.status.State, a.status.Reason = wire.State_STATE_FAILED, reason
+		a.saveAtOnce()
 	}
 }
 

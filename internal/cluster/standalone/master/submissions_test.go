@@ -79,12 +79,72 @@ func TestDriversLeaveRoomForExecutors(t *testing.T) {
 		// The third would leave room for an executor of its own, but not for one of the first.
 		second, third := s.submit(false), s.submit(false)
 		w.wantRunning(first+"/1", second+"/1")
-		s.wantState(third, "WAITING", "")
+		s.wantState(third, "WAITING", "none would be left for an executor of "+first+" (2 cores and 1GiB)")
 
 		w.exit(first+"/1", 0)
 		fourth, fifth := s.submit(false), s.submit(false)
 		w.wantRunning(second+"/1", third+"/1", fourth+"/1")
 		s.wantState(fifth, "WAITING", "")
+	})
+}
+
+func TestAWaitingDriverIsToldTheTrueReason(t *testing.T) {
+	simulate(t, func(_ *testing.T, s *simulation) {
+		s.addWorker("a", 3, 8)
+		s.submit(false)
+		spec := s.submission()
+		spec.Executor = resources(2, 1)
+		id, err := s.trySubmit(spec)
+		s.must(err)
+		s.wantState(id, "WAITING", "a worker has room for the driver, but none would be left for its own executor")
+		s.addDriver("app", resources(2, 1), 1)
+		s.pass(timeout / pings)
+		s.wantState(id, "WAITING", "no worker has 1 core and 1GiB to spare")
+	})
+}
+
+// addDriverOf connects the application of a submission's running attempt.
+func (s *simulation) addDriverOf(submission, id string) *fakeDriver {
+	d := s.newDriver(id, resources(1, 1))
+	d.spec.Submission, d.update.Wanted = submission, 0
+	s.must(d.connect())
+	return d
+}
+
+func TestAnApplicationEndsAsItsDriverDoes(t *testing.T) {
+	simulate(t, func(t *testing.T, s *simulation) {
+		w := s.addWorker("a", 8, 8)
+		killed, silent, explained, away := s.submit(false), s.submit(false), s.submit(false), s.submit(false)
+
+		d := s.addDriverOf(killed, "killed")
+		w.silent = true
+		s.must(s.kill(killed))
+		d.finish("") // it takes the signal for a reason to end without an error
+		w.silent = false
+		s.wantState("killed", "KILLED", "on request")
+
+		s.addDriverOf(silent, "first").finish("")
+		d = s.addDriverOf(silent, "last")
+		d.update.Jobs = &wire.Jobs{Succeeded: 2, Failed: 1}
+		d.finish("")
+		w.exit(silent+"/1", 1)
+
+		s.addDriverOf(explained, "explained").finish("no such file\nand a stack")
+		w.exit(explained+"/1", 1)
+
+		s.addDriverOf(away, "away")
+		s.restart()
+		w.exit(away+"/1", 0)
+		w.connect()
+		s.wantState("away", "FINISHED", "")
+		s.wantState("first", "FINISHED", "")
+		s.wantState("last", "FAILED", "its driver failed: exit status 1")
+		if got := s.status(explained).Reason; got != "exit status 1: no such file" {
+			t.Errorf("the submission failed with %q", got)
+		}
+		if got := s.m.Snapshot().Submissions[1].Jobs; got.Succeeded != 2 || got.Failed != 1 {
+			t.Errorf("the submission's jobs are %+v", got)
+		}
 	})
 }
 

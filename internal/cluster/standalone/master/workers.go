@@ -15,9 +15,12 @@ type worker struct {
 	// expected is set from a restart of the master until the worker returns or is given up.
 	expected bool
 	leaving  bool
-	joined   time.Time
-	// lostUnixMs is when it was lost, if it is.
+	// done is set once it is leaving and has seen all its processes end. The end of its stream is then no loss.
+	done   bool
+	joined time.Time
+	// lostUnixMs is when it was lost, if it is, and lostHow is how.
 	lostUnixMs int64
+	lostHow    string
 	// processes, by path, hold their resources from the order to start until the report of their exit.
 	processes map[string]*process
 }
@@ -125,18 +128,33 @@ func (m *Master) hearWorker(w *worker, report *wire.WorkerReport) {
 			m.endExecutor(a, e, p.Exit)
 		}
 	}
+	if w.leaving && !slices.ContainsFunc(report.Processes, func(p *wire.ProcessReport) bool { return p.Exit == nil }) {
+		w.done = true
+		w.link.send(&wire.WorkerOrder{Order: &wire.WorkerOrder_Farewell{Farewell: &wire.Farewell{}}})
+	}
 }
 
 func (m *Master) loseWorker(w *worker, how string) {
-	if w.leaving {
+	if w.done {
 		m.log.Info("worker left", "worker", w.Id, "host", w.Host)
 	} else {
 		m.log.Warn("lost a worker: it "+how, "worker", w.Id, "host", w.Host)
 	}
 	w.link.close()
 	w.link, w.expected, w.processes = nil, false, nil
-	w.lostUnixMs = time.Now().UnixMilli()
+	w.lostUnixMs, w.lostHow = time.Now().UnixMilli(), how
 	m.unsaved = true
+}
+
+// awaits reports whether a worker has yet to return after a restart of the master.
+func (m *Master) awaits(worker string) bool {
+	w := m.worker(worker)
+	return w != nil && w.expected
+}
+
+// unheardExit is for a process of which nobody could tell the master how it ended.
+func unheardExit() *wire.Exit {
+	return &wire.Exit{Status: wire.NoStatus, Reason: "it ended while the master was out of reach", Blameless: true}
 }
 
 func lostWith(worker string) *wire.Exit {

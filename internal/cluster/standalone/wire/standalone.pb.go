@@ -34,6 +34,8 @@ const (
 	State_STATE_FINISHED    State = 3
 	State_STATE_FAILED      State = 4
 	State_STATE_KILLED      State = 5
+	// An application that did not return after the master restarted. It may have ended in any way.
+	State_STATE_UNKNOWN State = 6
 )
 
 // Enum value maps for State.
@@ -45,6 +47,7 @@ var (
 		3: "STATE_FINISHED",
 		4: "STATE_FAILED",
 		5: "STATE_KILLED",
+		6: "STATE_UNKNOWN",
 	}
 	State_value = map[string]int32{
 		"STATE_UNSPECIFIED": 0,
@@ -53,6 +56,7 @@ var (
 		"STATE_FINISHED":    3,
 		"STATE_FAILED":      4,
 		"STATE_KILLED":      5,
+		"STATE_UNKNOWN":     6,
 	}
 )
 
@@ -224,7 +228,9 @@ type Exit struct {
 	Status int32  `protobuf:"varint,1,opt,name=status,proto3" json:"status,omitempty"`
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The program did not cause it.
-	Blameless     bool `protobuf:"varint,3,opt,name=blameless,proto3" json:"blameless,omitempty"`
+	Blameless bool `protobuf:"varint,3,opt,name=blameless,proto3" json:"blameless,omitempty"`
+	// What a failed driver printed last. It is part of a log, and so only for those who may read logs.
+	LastWords     string `protobuf:"bytes,4,opt,name=last_words,json=lastWords,proto3" json:"last_words,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -278,6 +284,13 @@ func (x *Exit) GetBlameless() bool {
 		return x.Blameless
 	}
 	return false
+}
+
+func (x *Exit) GetLastWords() string {
+	if x != nil {
+		return x.LastWords
+	}
+	return ""
 }
 
 // ProcessID is an application and one of its executors, or a submission and an attempt's number.
@@ -551,6 +564,7 @@ type WorkerOrder struct {
 	//	*WorkerOrder_Start
 	//	*WorkerOrder_Stop
 	//	*WorkerOrder_Forget
+	//	*WorkerOrder_Farewell
 	Order         isWorkerOrder_Order `protobuf_oneof:"order"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -620,6 +634,15 @@ func (x *WorkerOrder) GetForget() *ProcessID {
 	return nil
 }
 
+func (x *WorkerOrder) GetFarewell() *Farewell {
+	if x != nil {
+		if x, ok := x.Order.(*WorkerOrder_Farewell); ok {
+			return x.Farewell
+		}
+	}
+	return nil
+}
+
 type isWorkerOrder_Order interface {
 	isWorkerOrder_Order()
 }
@@ -636,11 +659,54 @@ type WorkerOrder_Forget struct {
 	Forget *ProcessID `protobuf:"bytes,3,opt,name=forget,proto3,oneof"`
 }
 
+type WorkerOrder_Farewell struct {
+	Farewell *Farewell `protobuf:"bytes,4,opt,name=farewell,proto3,oneof"`
+}
+
 func (*WorkerOrder_Start) isWorkerOrder_Order() {}
 
 func (*WorkerOrder_Stop) isWorkerOrder_Order() {}
 
 func (*WorkerOrder_Forget) isWorkerOrder_Order() {}
+
+func (*WorkerOrder_Farewell) isWorkerOrder_Order() {}
+
+// Farewell tells a worker that is leaving that the master has heard so, and knows how its processes ended.
+type Farewell struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Farewell) Reset() {
+	*x = Farewell{}
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Farewell) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Farewell) ProtoMessage() {}
+
+func (x *Farewell) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Farewell.ProtoReflect.Descriptor instead.
+func (*Farewell) Descriptor() ([]byte, []int) {
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{8}
+}
 
 type Start struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -657,7 +723,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[8]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -669,7 +735,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[8]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -682,7 +748,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{8}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Start) GetId() *ProcessID {
@@ -765,7 +831,7 @@ type Application struct {
 
 func (x *Application) Reset() {
 	*x = Application{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[9]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -777,7 +843,7 @@ func (x *Application) String() string {
 func (*Application) ProtoMessage() {}
 
 func (x *Application) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[9]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -790,7 +856,7 @@ func (x *Application) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Application.ProtoReflect.Descriptor instead.
 func (*Application) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{9}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Application) GetId() string {
@@ -892,13 +958,14 @@ type ApplicationUpdate struct {
 	Finish *Finish `protobuf:"bytes,5,opt,name=finish,proto3" json:"finish,omitempty"`
 	// Executors that are handing over their data, until their exit is reported. They do not count toward wanted.
 	Leaving       []string `protobuf:"bytes,6,rep,name=leaving,proto3" json:"leaving,omitempty"`
+	Jobs          *Jobs    `protobuf:"bytes,7,opt,name=jobs,proto3" json:"jobs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ApplicationUpdate) Reset() {
 	*x = ApplicationUpdate{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[10]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -910,7 +977,7 @@ func (x *ApplicationUpdate) String() string {
 func (*ApplicationUpdate) ProtoMessage() {}
 
 func (x *ApplicationUpdate) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[10]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -923,7 +990,7 @@ func (x *ApplicationUpdate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplicationUpdate.ProtoReflect.Descriptor instead.
 func (*ApplicationUpdate) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{10}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ApplicationUpdate) GetHello() *Hello {
@@ -968,6 +1035,74 @@ func (x *ApplicationUpdate) GetLeaving() []string {
 	return nil
 }
 
+func (x *ApplicationUpdate) GetJobs() *Jobs {
+	if x != nil {
+		return x.Jobs
+	}
+	return nil
+}
+
+// Jobs counts the jobs of an application that have ended.
+type Jobs struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Succeeded     int64                  `protobuf:"varint,1,opt,name=succeeded,proto3" json:"succeeded,omitempty"`
+	Failed        int64                  `protobuf:"varint,2,opt,name=failed,proto3" json:"failed,omitempty"`
+	Killed        int64                  `protobuf:"varint,3,opt,name=killed,proto3" json:"killed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Jobs) Reset() {
+	*x = Jobs{}
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Jobs) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Jobs) ProtoMessage() {}
+
+func (x *Jobs) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Jobs.ProtoReflect.Descriptor instead.
+func (*Jobs) Descriptor() ([]byte, []int) {
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Jobs) GetSucceeded() int64 {
+	if x != nil {
+		return x.Succeeded
+	}
+	return 0
+}
+
+func (x *Jobs) GetFailed() int64 {
+	if x != nil {
+		return x.Failed
+	}
+	return 0
+}
+
+func (x *Jobs) GetKilled() int64 {
+	if x != nil {
+		return x.Killed
+	}
+	return 0
+}
+
 type Hello struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Application *Application           `protobuf:"bytes,1,opt,name=application,proto3" json:"application,omitempty"`
@@ -981,7 +1116,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[11]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1128,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[11]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,7 +1141,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{11}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Hello) GetApplication() *Application {
@@ -1033,14 +1168,16 @@ func (x *Hello) GetExecutors() []string {
 type Finish struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty for success.
-	Error         string `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	// The driver was told to stop.
+	Killed        bool `protobuf:"varint,2,opt,name=killed,proto3" json:"killed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Finish) Reset() {
 	*x = Finish{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[12]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1052,7 +1189,7 @@ func (x *Finish) String() string {
 func (*Finish) ProtoMessage() {}
 
 func (x *Finish) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[12]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1065,7 +1202,7 @@ func (x *Finish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finish.ProtoReflect.Descriptor instead.
 func (*Finish) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{12}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Finish) GetError() string {
@@ -1073,6 +1210,13 @@ func (x *Finish) GetError() string {
 		return x.Error
 	}
 	return ""
+}
+
+func (x *Finish) GetKilled() bool {
+	if x != nil {
+		return x.Killed
+	}
+	return false
 }
 
 // ApplicationEvent is a ping if it is empty. The first one is, and says that the application is admitted.
@@ -1090,7 +1234,7 @@ type ApplicationEvent struct {
 
 func (x *ApplicationEvent) Reset() {
 	*x = ApplicationEvent{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[13]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1102,7 +1246,7 @@ func (x *ApplicationEvent) String() string {
 func (*ApplicationEvent) ProtoMessage() {}
 
 func (x *ApplicationEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[13]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1115,7 +1259,7 @@ func (x *ApplicationEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplicationEvent.ProtoReflect.Descriptor instead.
 func (*ApplicationEvent) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{13}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ApplicationEvent) GetEvent() isApplicationEvent_Event {
@@ -1190,7 +1334,7 @@ type Executor struct {
 
 func (x *Executor) Reset() {
 	*x = Executor{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[14]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1202,7 +1346,7 @@ func (x *Executor) String() string {
 func (*Executor) ProtoMessage() {}
 
 func (x *Executor) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[14]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1215,7 +1359,7 @@ func (x *Executor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Executor.ProtoReflect.Descriptor instead.
 func (*Executor) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{14}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Executor) GetId() string {
@@ -1261,7 +1405,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[15]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1273,7 +1417,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[15]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1286,7 +1430,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{15}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{17}
 }
 
 type DescribeResponse struct {
@@ -1299,7 +1443,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[16]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1311,7 +1455,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[16]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1324,7 +1468,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{16}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DescribeResponse) GetPlatform() string {
@@ -1353,7 +1497,7 @@ type Submission struct {
 
 func (x *Submission) Reset() {
 	*x = Submission{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[17]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1365,7 +1509,7 @@ func (x *Submission) String() string {
 func (*Submission) ProtoMessage() {}
 
 func (x *Submission) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[17]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1378,7 +1522,7 @@ func (x *Submission) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Submission.ProtoReflect.Descriptor instead.
 func (*Submission) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{17}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Submission) GetName() string {
@@ -1446,7 +1590,7 @@ type SubmitResponse struct {
 
 func (x *SubmitResponse) Reset() {
 	*x = SubmitResponse{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[18]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1458,7 +1602,7 @@ func (x *SubmitResponse) String() string {
 func (*SubmitResponse) ProtoMessage() {}
 
 func (x *SubmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[18]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1471,7 +1615,7 @@ func (x *SubmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitResponse.ProtoReflect.Descriptor instead.
 func (*SubmitResponse) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{18}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *SubmitResponse) GetId() string {
@@ -1495,14 +1639,16 @@ type Status struct {
 	// The latest runs of a submission's driver, oldest first.
 	Attempts []*Attempt `protobuf:"bytes,8,rep,name=attempts,proto3" json:"attempts,omitempty"`
 	// An application's latest executors, oldest first.
-	Executors     []*Executor `protobuf:"bytes,9,rep,name=executors,proto3" json:"executors,omitempty"`
+	Executors []*Executor `protobuf:"bytes,9,rep,name=executors,proto3" json:"executors,omitempty"`
+	// An application's jobs, as its driver last told them.
+	Jobs          *Jobs `protobuf:"bytes,10,opt,name=jobs,proto3" json:"jobs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[19]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1514,7 +1660,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[19]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1527,7 +1673,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{19}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Status) GetId() string {
@@ -1593,6 +1739,13 @@ func (x *Status) GetExecutors() []*Executor {
 	return nil
 }
 
+func (x *Status) GetJobs() *Jobs {
+	if x != nil {
+		return x.Jobs
+	}
+	return nil
+}
+
 type Attempt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// From 1.
@@ -1606,7 +1759,7 @@ type Attempt struct {
 
 func (x *Attempt) Reset() {
 	*x = Attempt{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[20]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1618,7 +1771,7 @@ func (x *Attempt) String() string {
 func (*Attempt) ProtoMessage() {}
 
 func (x *Attempt) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[20]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1631,7 +1784,7 @@ func (x *Attempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attempt.ProtoReflect.Descriptor instead.
 func (*Attempt) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{20}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Attempt) GetNumber() int32 {
@@ -1671,7 +1824,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[21]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1683,7 +1836,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[21]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1696,7 +1849,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{21}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *StatusRequest) GetId() string {
@@ -1717,7 +1870,7 @@ type StatusResponse struct {
 
 func (x *StatusResponse) Reset() {
 	*x = StatusResponse{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[22]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1729,7 +1882,7 @@ func (x *StatusResponse) String() string {
 func (*StatusResponse) ProtoMessage() {}
 
 func (x *StatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[22]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1742,7 +1895,7 @@ func (x *StatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusResponse.ProtoReflect.Descriptor instead.
 func (*StatusResponse) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{22}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *StatusResponse) GetStatus() *Status {
@@ -1768,7 +1921,7 @@ type KillRequest struct {
 
 func (x *KillRequest) Reset() {
 	*x = KillRequest{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[23]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1780,7 +1933,7 @@ func (x *KillRequest) String() string {
 func (*KillRequest) ProtoMessage() {}
 
 func (x *KillRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[23]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1793,7 +1946,7 @@ func (x *KillRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KillRequest.ProtoReflect.Descriptor instead.
 func (*KillRequest) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{23}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *KillRequest) GetId() string {
@@ -1811,7 +1964,7 @@ type KillResponse struct {
 
 func (x *KillResponse) Reset() {
 	*x = KillResponse{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[24]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1823,7 +1976,7 @@ func (x *KillResponse) String() string {
 func (*KillResponse) ProtoMessage() {}
 
 func (x *KillResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[24]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1836,7 +1989,7 @@ func (x *KillResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KillResponse.ProtoReflect.Descriptor instead.
 func (*KillResponse) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{24}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{26}
 }
 
 // Record is what a master keeps on disk: what nobody would tell it again after a restart.
@@ -1852,7 +2005,7 @@ type Record struct {
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[25]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1864,7 +2017,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[25]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1877,7 +2030,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{25}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Record) GetVersion() int32 {
@@ -1914,7 +2067,7 @@ type SubmissionRecord struct {
 
 func (x *SubmissionRecord) Reset() {
 	*x = SubmissionRecord{}
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[26]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1926,7 +2079,7 @@ func (x *SubmissionRecord) String() string {
 func (*SubmissionRecord) ProtoMessage() {}
 
 func (x *SubmissionRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[26]
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1939,7 +2092,7 @@ func (x *SubmissionRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmissionRecord.ProtoReflect.Descriptor instead.
 func (*SubmissionRecord) Descriptor() ([]byte, []int) {
-	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{26}
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *SubmissionRecord) GetStatus() *Status {
@@ -1963,6 +2116,93 @@ func (x *SubmissionRecord) GetKilling() bool {
 	return false
 }
 
+// ApplicationRecord is what a master keeps on disk of an application, in a file of its own. It holds no key or token.
+type ApplicationRecord struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Version int32                  `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	Status  *Status                `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
+	// Its place in the queue.
+	ArrivalUnixNs int64      `protobuf:"varint,3,opt,name=arrival_unix_ns,json=arrivalUnixNs,proto3" json:"arrival_unix_ns,omitempty"`
+	Executor      *Resources `protobuf:"bytes,4,opt,name=executor,proto3" json:"executor,omitempty"`
+	// In cluster mode, the submission and the attempt that started its driver.
+	Submission    string `protobuf:"bytes,5,opt,name=submission,proto3" json:"submission,omitempty"`
+	Attempt       int32  `protobuf:"varint,6,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ApplicationRecord) Reset() {
+	*x = ApplicationRecord{}
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ApplicationRecord) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ApplicationRecord) ProtoMessage() {}
+
+func (x *ApplicationRecord) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_cluster_standalone_wire_standalone_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ApplicationRecord.ProtoReflect.Descriptor instead.
+func (*ApplicationRecord) Descriptor() ([]byte, []int) {
+	return file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ApplicationRecord) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *ApplicationRecord) GetStatus() *Status {
+	if x != nil {
+		return x.Status
+	}
+	return nil
+}
+
+func (x *ApplicationRecord) GetArrivalUnixNs() int64 {
+	if x != nil {
+		return x.ArrivalUnixNs
+	}
+	return 0
+}
+
+func (x *ApplicationRecord) GetExecutor() *Resources {
+	if x != nil {
+		return x.Executor
+	}
+	return nil
+}
+
+func (x *ApplicationRecord) GetSubmission() string {
+	if x != nil {
+		return x.Submission
+	}
+	return ""
+}
+
+func (x *ApplicationRecord) GetAttempt() int32 {
+	if x != nil {
+		return x.Attempt
+	}
+	return 0
+}
+
 var File_internal_cluster_standalone_wire_standalone_proto protoreflect.FileDescriptor
 
 const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
@@ -1976,11 +2216,13 @@ const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
 	"\x04blob\x18\x02 \x01(\tR\x04blob\x12\x1a\n" +
 	"\bplatform\x18\x03 \x01(\tR\bplatform\x12\x12\n" +
 	"\x04args\x18\x04 \x03(\fR\x04args\x12\x10\n" +
-	"\x03env\x18\x05 \x03(\fR\x03env\"T\n" +
+	"\x03env\x18\x05 \x03(\fR\x03env\"s\n" +
 	"\x04Exit\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\x05R\x06status\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1c\n" +
-	"\tblameless\x18\x03 \x01(\bR\tblameless\"5\n" +
+	"\tblameless\x18\x03 \x01(\bR\tblameless\x12\x1d\n" +
+	"\n" +
+	"last_words\x18\x04 \x01(\tR\tlastWords\"5\n" +
 	"\tProcessID\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"\x9f\x01\n" +
@@ -1998,12 +2240,15 @@ const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\v2\x1f.hibana.standalone.v1.ProcessIDR\x02id\x12=\n" +
 	"\tresources\x18\x02 \x01(\v2\x1f.hibana.standalone.v1.ResourcesR\tresources\x12\x16\n" +
 	"\x06driver\x18\x03 \x01(\bR\x06driver\x12.\n" +
-	"\x04exit\x18\x04 \x01(\v2\x1a.hibana.standalone.v1.ExitR\x04exit\"\xbd\x01\n" +
+	"\x04exit\x18\x04 \x01(\v2\x1a.hibana.standalone.v1.ExitR\x04exit\"\xfb\x01\n" +
 	"\vWorkerOrder\x123\n" +
 	"\x05start\x18\x01 \x01(\v2\x1b.hibana.standalone.v1.StartH\x00R\x05start\x125\n" +
 	"\x04stop\x18\x02 \x01(\v2\x1f.hibana.standalone.v1.ProcessIDH\x00R\x04stop\x129\n" +
-	"\x06forget\x18\x03 \x01(\v2\x1f.hibana.standalone.v1.ProcessIDH\x00R\x06forgetB\a\n" +
-	"\x05order\"\xfc\x01\n" +
+	"\x06forget\x18\x03 \x01(\v2\x1f.hibana.standalone.v1.ProcessIDH\x00R\x06forget\x12<\n" +
+	"\bfarewell\x18\x04 \x01(\v2\x1e.hibana.standalone.v1.FarewellH\x00R\bfarewellB\a\n" +
+	"\x05order\"\n" +
+	"\n" +
+	"\bFarewell\"\xfc\x01\n" +
 	"\x05Start\x12/\n" +
 	"\x02id\x18\x01 \x01(\v2\x1f.hibana.standalone.v1.ProcessIDR\x02id\x12=\n" +
 	"\tresources\x18\x02 \x01(\v2\x1f.hibana.standalone.v1.ResourcesR\tresources\x12?\n" +
@@ -2028,26 +2273,32 @@ const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
 	"\flog_settings\x18\f \x03(\v22.hibana.standalone.v1.Application.LogSettingsEntryR\vlogSettings\x1a>\n" +
 	"\x10LogSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xce\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfe\x02\n" +
 	"\x11ApplicationUpdate\x121\n" +
 	"\x05hello\x18\x01 \x01(\v2\x1b.hibana.standalone.v1.HelloR\x05hello\x12\x16\n" +
 	"\x06wanted\x18\x02 \x01(\x05R\x06wanted\x12H\n" +
 	"\x05hosts\x18\x03 \x03(\v22.hibana.standalone.v1.ApplicationUpdate.HostsEntryR\x05hosts\x12\x1a\n" +
 	"\breleased\x18\x04 \x03(\tR\breleased\x124\n" +
 	"\x06finish\x18\x05 \x01(\v2\x1c.hibana.standalone.v1.FinishR\x06finish\x12\x18\n" +
-	"\aleaving\x18\x06 \x03(\tR\aleaving\x1a8\n" +
+	"\aleaving\x18\x06 \x03(\tR\aleaving\x12.\n" +
+	"\x04jobs\x18\a \x01(\v2\x1a.hibana.standalone.v1.JobsR\x04jobs\x1a8\n" +
 	"\n" +
 	"HostsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"\x8a\x01\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"T\n" +
+	"\x04Jobs\x12\x1c\n" +
+	"\tsucceeded\x18\x01 \x01(\x03R\tsucceeded\x12\x16\n" +
+	"\x06failed\x18\x02 \x01(\x03R\x06failed\x12\x16\n" +
+	"\x06killed\x18\x03 \x01(\x03R\x06killed\"\x8a\x01\n" +
 	"\x05Hello\x12C\n" +
 	"\vapplication\x18\x01 \x01(\v2!.hibana.standalone.v1.ApplicationR\vapplication\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x02 \x01(\x05R\n" +
 	"generation\x12\x1c\n" +
-	"\texecutors\x18\x03 \x03(\tR\texecutors\"\x1e\n" +
+	"\texecutors\x18\x03 \x03(\tR\texecutors\"6\n" +
 	"\x06Finish\x12\x14\n" +
-	"\x05error\x18\x01 \x01(\tR\x05error\"\x8f\x01\n" +
+	"\x05error\x18\x01 \x01(\tR\x05error\x12\x16\n" +
+	"\x06killed\x18\x02 \x01(\bR\x06killed\"\x8f\x01\n" +
 	"\x10ApplicationEvent\x12<\n" +
 	"\bexecutor\x18\x01 \x01(\v2\x1e.hibana.standalone.v1.ExecutorH\x00R\bexecutor\x12\x1a\n" +
 	"\awaiting\x18\x02 \x01(\tH\x00R\awaiting\x12\x18\n" +
@@ -2080,7 +2331,7 @@ const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\" \n" +
 	"\x0eSubmitResponse\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"\xc8\x02\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\xf8\x02\n" +
 	"\x06Status\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -2090,7 +2341,9 @@ const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
 	"\rstart_unix_ms\x18\x06 \x01(\x03R\vstartUnixMs\x12\x1e\n" +
 	"\vend_unix_ms\x18\a \x01(\x03R\tendUnixMs\x129\n" +
 	"\battempts\x18\b \x03(\v2\x1d.hibana.standalone.v1.AttemptR\battempts\x12<\n" +
-	"\texecutors\x18\t \x03(\v2\x1e.hibana.standalone.v1.ExecutorR\texecutors\"}\n" +
+	"\texecutors\x18\t \x03(\v2\x1e.hibana.standalone.v1.ExecutorR\texecutors\x12.\n" +
+	"\x04jobs\x18\n" +
+	" \x01(\v2\x1a.hibana.standalone.v1.JobsR\x04jobs\"}\n" +
 	"\aAttempt\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x05R\x06number\x12\x16\n" +
 	"\x06worker\x18\x02 \x01(\tR\x06worker\x12\x12\n" +
@@ -2113,14 +2366,24 @@ const file_internal_cluster_standalone_wire_standalone_proto_rawDesc = "" +
 	"\n" +
 	"submission\x18\x02 \x01(\v2 .hibana.standalone.v1.SubmissionR\n" +
 	"submission\x12\x18\n" +
-	"\akilling\x18\x03 \x01(\bR\akilling*|\n" +
+	"\akilling\x18\x03 \x01(\bR\akilling\"\x82\x02\n" +
+	"\x11ApplicationRecord\x12\x18\n" +
+	"\aversion\x18\x01 \x01(\x05R\aversion\x124\n" +
+	"\x06status\x18\x02 \x01(\v2\x1c.hibana.standalone.v1.StatusR\x06status\x12&\n" +
+	"\x0farrival_unix_ns\x18\x03 \x01(\x03R\rarrivalUnixNs\x12;\n" +
+	"\bexecutor\x18\x04 \x01(\v2\x1f.hibana.standalone.v1.ResourcesR\bexecutor\x12\x1e\n" +
+	"\n" +
+	"submission\x18\x05 \x01(\tR\n" +
+	"submission\x12\x18\n" +
+	"\aattempt\x18\x06 \x01(\x05R\aattempt*\x8f\x01\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rSTATE_WAITING\x10\x01\x12\x11\n" +
 	"\rSTATE_RUNNING\x10\x02\x12\x12\n" +
 	"\x0eSTATE_FINISHED\x10\x03\x12\x10\n" +
 	"\fSTATE_FAILED\x10\x04\x12\x10\n" +
-	"\fSTATE_KILLED\x10\x052\x8b\x04\n" +
+	"\fSTATE_KILLED\x10\x05\x12\x11\n" +
+	"\rSTATE_UNKNOWN\x10\x062\x8b\x04\n" +
 	"\x06Master\x12Q\n" +
 	"\x04Work\x12\".hibana.standalone.v1.WorkerReport\x1a!.hibana.standalone.v1.WorkerOrder(\x010\x01\x12]\n" +
 	"\x06Attach\x12'.hibana.standalone.v1.ApplicationUpdate\x1a&.hibana.standalone.v1.ApplicationEvent(\x010\x01\x12Y\n" +
@@ -2142,7 +2405,7 @@ func file_internal_cluster_standalone_wire_standalone_proto_rawDescGZIP() []byte
 }
 
 var file_internal_cluster_standalone_wire_standalone_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_internal_cluster_standalone_wire_standalone_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
+var file_internal_cluster_standalone_wire_standalone_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_internal_cluster_standalone_wire_standalone_proto_goTypes = []any{
 	(State)(0),                // 0: hibana.standalone.v1.State
 	(*Resources)(nil),         // 1: hibana.standalone.v1.Resources
@@ -2153,29 +2416,32 @@ var file_internal_cluster_standalone_wire_standalone_proto_goTypes = []any{
 	(*WorkerReport)(nil),      // 6: hibana.standalone.v1.WorkerReport
 	(*ProcessReport)(nil),     // 7: hibana.standalone.v1.ProcessReport
 	(*WorkerOrder)(nil),       // 8: hibana.standalone.v1.WorkerOrder
-	(*Start)(nil),             // 9: hibana.standalone.v1.Start
-	(*Application)(nil),       // 10: hibana.standalone.v1.Application
-	(*ApplicationUpdate)(nil), // 11: hibana.standalone.v1.ApplicationUpdate
-	(*Hello)(nil),             // 12: hibana.standalone.v1.Hello
-	(*Finish)(nil),            // 13: hibana.standalone.v1.Finish
-	(*ApplicationEvent)(nil),  // 14: hibana.standalone.v1.ApplicationEvent
-	(*Executor)(nil),          // 15: hibana.standalone.v1.Executor
-	(*DescribeRequest)(nil),   // 16: hibana.standalone.v1.DescribeRequest
-	(*DescribeResponse)(nil),  // 17: hibana.standalone.v1.DescribeResponse
-	(*Submission)(nil),        // 18: hibana.standalone.v1.Submission
-	(*SubmitResponse)(nil),    // 19: hibana.standalone.v1.SubmitResponse
-	(*Status)(nil),            // 20: hibana.standalone.v1.Status
-	(*Attempt)(nil),           // 21: hibana.standalone.v1.Attempt
-	(*StatusRequest)(nil),     // 22: hibana.standalone.v1.StatusRequest
-	(*StatusResponse)(nil),    // 23: hibana.standalone.v1.StatusResponse
-	(*KillRequest)(nil),       // 24: hibana.standalone.v1.KillRequest
-	(*KillResponse)(nil),      // 25: hibana.standalone.v1.KillResponse
-	(*Record)(nil),            // 26: hibana.standalone.v1.Record
-	(*SubmissionRecord)(nil),  // 27: hibana.standalone.v1.SubmissionRecord
-	nil,                       // 28: hibana.standalone.v1.Application.LogSettingsEntry
-	nil,                       // 29: hibana.standalone.v1.ApplicationUpdate.HostsEntry
-	nil,                       // 30: hibana.standalone.v1.Submission.SettingsEntry
-	nil,                       // 31: hibana.standalone.v1.Submission.FilesEntry
+	(*Farewell)(nil),          // 9: hibana.standalone.v1.Farewell
+	(*Start)(nil),             // 10: hibana.standalone.v1.Start
+	(*Application)(nil),       // 11: hibana.standalone.v1.Application
+	(*ApplicationUpdate)(nil), // 12: hibana.standalone.v1.ApplicationUpdate
+	(*Jobs)(nil),              // 13: hibana.standalone.v1.Jobs
+	(*Hello)(nil),             // 14: hibana.standalone.v1.Hello
+	(*Finish)(nil),            // 15: hibana.standalone.v1.Finish
+	(*ApplicationEvent)(nil),  // 16: hibana.standalone.v1.ApplicationEvent
+	(*Executor)(nil),          // 17: hibana.standalone.v1.Executor
+	(*DescribeRequest)(nil),   // 18: hibana.standalone.v1.DescribeRequest
+	(*DescribeResponse)(nil),  // 19: hibana.standalone.v1.DescribeResponse
+	(*Submission)(nil),        // 20: hibana.standalone.v1.Submission
+	(*SubmitResponse)(nil),    // 21: hibana.standalone.v1.SubmitResponse
+	(*Status)(nil),            // 22: hibana.standalone.v1.Status
+	(*Attempt)(nil),           // 23: hibana.standalone.v1.Attempt
+	(*StatusRequest)(nil),     // 24: hibana.standalone.v1.StatusRequest
+	(*StatusResponse)(nil),    // 25: hibana.standalone.v1.StatusResponse
+	(*KillRequest)(nil),       // 26: hibana.standalone.v1.KillRequest
+	(*KillResponse)(nil),      // 27: hibana.standalone.v1.KillResponse
+	(*Record)(nil),            // 28: hibana.standalone.v1.Record
+	(*SubmissionRecord)(nil),  // 29: hibana.standalone.v1.SubmissionRecord
+	(*ApplicationRecord)(nil), // 30: hibana.standalone.v1.ApplicationRecord
+	nil,                       // 31: hibana.standalone.v1.Application.LogSettingsEntry
+	nil,                       // 32: hibana.standalone.v1.ApplicationUpdate.HostsEntry
+	nil,                       // 33: hibana.standalone.v1.Submission.SettingsEntry
+	nil,                       // 34: hibana.standalone.v1.Submission.FilesEntry
 }
 var file_internal_cluster_standalone_wire_standalone_proto_depIdxs = []int32{
 	1,  // 0: hibana.standalone.v1.Worker.capacity:type_name -> hibana.standalone.v1.Resources
@@ -2184,53 +2450,58 @@ var file_internal_cluster_standalone_wire_standalone_proto_depIdxs = []int32{
 	4,  // 3: hibana.standalone.v1.ProcessReport.id:type_name -> hibana.standalone.v1.ProcessID
 	1,  // 4: hibana.standalone.v1.ProcessReport.resources:type_name -> hibana.standalone.v1.Resources
 	3,  // 5: hibana.standalone.v1.ProcessReport.exit:type_name -> hibana.standalone.v1.Exit
-	9,  // 6: hibana.standalone.v1.WorkerOrder.start:type_name -> hibana.standalone.v1.Start
+	10, // 6: hibana.standalone.v1.WorkerOrder.start:type_name -> hibana.standalone.v1.Start
 	4,  // 7: hibana.standalone.v1.WorkerOrder.stop:type_name -> hibana.standalone.v1.ProcessID
 	4,  // 8: hibana.standalone.v1.WorkerOrder.forget:type_name -> hibana.standalone.v1.ProcessID
-	4,  // 9: hibana.standalone.v1.Start.id:type_name -> hibana.standalone.v1.ProcessID
-	1,  // 10: hibana.standalone.v1.Start.resources:type_name -> hibana.standalone.v1.Resources
-	10, // 11: hibana.standalone.v1.Start.executor:type_name -> hibana.standalone.v1.Application
-	18, // 12: hibana.standalone.v1.Start.driver:type_name -> hibana.standalone.v1.Submission
-	2,  // 13: hibana.standalone.v1.Application.program:type_name -> hibana.standalone.v1.Program
-	1,  // 14: hibana.standalone.v1.Application.executor:type_name -> hibana.standalone.v1.Resources
-	28, // 15: hibana.standalone.v1.Application.log_settings:type_name -> hibana.standalone.v1.Application.LogSettingsEntry
-	12, // 16: hibana.standalone.v1.ApplicationUpdate.hello:type_name -> hibana.standalone.v1.Hello
-	29, // 17: hibana.standalone.v1.ApplicationUpdate.hosts:type_name -> hibana.standalone.v1.ApplicationUpdate.HostsEntry
-	13, // 18: hibana.standalone.v1.ApplicationUpdate.finish:type_name -> hibana.standalone.v1.Finish
-	10, // 19: hibana.standalone.v1.Hello.application:type_name -> hibana.standalone.v1.Application
-	15, // 20: hibana.standalone.v1.ApplicationEvent.executor:type_name -> hibana.standalone.v1.Executor
-	3,  // 21: hibana.standalone.v1.Executor.exit:type_name -> hibana.standalone.v1.Exit
-	2,  // 22: hibana.standalone.v1.Submission.program:type_name -> hibana.standalone.v1.Program
-	30, // 23: hibana.standalone.v1.Submission.settings:type_name -> hibana.standalone.v1.Submission.SettingsEntry
-	31, // 24: hibana.standalone.v1.Submission.files:type_name -> hibana.standalone.v1.Submission.FilesEntry
-	1,  // 25: hibana.standalone.v1.Submission.driver:type_name -> hibana.standalone.v1.Resources
-	1,  // 26: hibana.standalone.v1.Submission.executor:type_name -> hibana.standalone.v1.Resources
-	0,  // 27: hibana.standalone.v1.Status.state:type_name -> hibana.standalone.v1.State
-	21, // 28: hibana.standalone.v1.Status.attempts:type_name -> hibana.standalone.v1.Attempt
-	15, // 29: hibana.standalone.v1.Status.executors:type_name -> hibana.standalone.v1.Executor
-	3,  // 30: hibana.standalone.v1.Attempt.exit:type_name -> hibana.standalone.v1.Exit
-	20, // 31: hibana.standalone.v1.StatusResponse.status:type_name -> hibana.standalone.v1.Status
-	5,  // 32: hibana.standalone.v1.Record.workers:type_name -> hibana.standalone.v1.Worker
-	27, // 33: hibana.standalone.v1.Record.submissions:type_name -> hibana.standalone.v1.SubmissionRecord
-	20, // 34: hibana.standalone.v1.SubmissionRecord.status:type_name -> hibana.standalone.v1.Status
-	18, // 35: hibana.standalone.v1.SubmissionRecord.submission:type_name -> hibana.standalone.v1.Submission
-	6,  // 36: hibana.standalone.v1.Master.Work:input_type -> hibana.standalone.v1.WorkerReport
-	11, // 37: hibana.standalone.v1.Master.Attach:input_type -> hibana.standalone.v1.ApplicationUpdate
-	16, // 38: hibana.standalone.v1.Master.Describe:input_type -> hibana.standalone.v1.DescribeRequest
-	18, // 39: hibana.standalone.v1.Master.Submit:input_type -> hibana.standalone.v1.Submission
-	22, // 40: hibana.standalone.v1.Master.Status:input_type -> hibana.standalone.v1.StatusRequest
-	24, // 41: hibana.standalone.v1.Master.Kill:input_type -> hibana.standalone.v1.KillRequest
-	8,  // 42: hibana.standalone.v1.Master.Work:output_type -> hibana.standalone.v1.WorkerOrder
-	14, // 43: hibana.standalone.v1.Master.Attach:output_type -> hibana.standalone.v1.ApplicationEvent
-	17, // 44: hibana.standalone.v1.Master.Describe:output_type -> hibana.standalone.v1.DescribeResponse
-	19, // 45: hibana.standalone.v1.Master.Submit:output_type -> hibana.standalone.v1.SubmitResponse
-	23, // 46: hibana.standalone.v1.Master.Status:output_type -> hibana.standalone.v1.StatusResponse
-	25, // 47: hibana.standalone.v1.Master.Kill:output_type -> hibana.standalone.v1.KillResponse
-	42, // [42:48] is the sub-list for method output_type
-	36, // [36:42] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	9,  // 9: hibana.standalone.v1.WorkerOrder.farewell:type_name -> hibana.standalone.v1.Farewell
+	4,  // 10: hibana.standalone.v1.Start.id:type_name -> hibana.standalone.v1.ProcessID
+	1,  // 11: hibana.standalone.v1.Start.resources:type_name -> hibana.standalone.v1.Resources
+	11, // 12: hibana.standalone.v1.Start.executor:type_name -> hibana.standalone.v1.Application
+	20, // 13: hibana.standalone.v1.Start.driver:type_name -> hibana.standalone.v1.Submission
+	2,  // 14: hibana.standalone.v1.Application.program:type_name -> hibana.standalone.v1.Program
+	1,  // 15: hibana.standalone.v1.Application.executor:type_name -> hibana.standalone.v1.Resources
+	31, // 16: hibana.standalone.v1.Application.log_settings:type_name -> hibana.standalone.v1.Application.LogSettingsEntry
+	14, // 17: hibana.standalone.v1.ApplicationUpdate.hello:type_name -> hibana.standalone.v1.Hello
+	32, // 18: hibana.standalone.v1.ApplicationUpdate.hosts:type_name -> hibana.standalone.v1.ApplicationUpdate.HostsEntry
+	15, // 19: hibana.standalone.v1.ApplicationUpdate.finish:type_name -> hibana.standalone.v1.Finish
+	13, // 20: hibana.standalone.v1.ApplicationUpdate.jobs:type_name -> hibana.standalone.v1.Jobs
+	11, // 21: hibana.standalone.v1.Hello.application:type_name -> hibana.standalone.v1.Application
+	17, // 22: hibana.standalone.v1.ApplicationEvent.executor:type_name -> hibana.standalone.v1.Executor
+	3,  // 23: hibana.standalone.v1.Executor.exit:type_name -> hibana.standalone.v1.Exit
+	2,  // 24: hibana.standalone.v1.Submission.program:type_name -> hibana.standalone.v1.Program
+	33, // 25: hibana.standalone.v1.Submission.settings:type_name -> hibana.standalone.v1.Submission.SettingsEntry
+	34, // 26: hibana.standalone.v1.Submission.files:type_name -> hibana.standalone.v1.Submission.FilesEntry
+	1,  // 27: hibana.standalone.v1.Submission.driver:type_name -> hibana.standalone.v1.Resources
+	1,  // 28: hibana.standalone.v1.Submission.executor:type_name -> hibana.standalone.v1.Resources
+	0,  // 29: hibana.standalone.v1.Status.state:type_name -> hibana.standalone.v1.State
+	23, // 30: hibana.standalone.v1.Status.attempts:type_name -> hibana.standalone.v1.Attempt
+	17, // 31: hibana.standalone.v1.Status.executors:type_name -> hibana.standalone.v1.Executor
+	13, // 32: hibana.standalone.v1.Status.jobs:type_name -> hibana.standalone.v1.Jobs
+	3,  // 33: hibana.standalone.v1.Attempt.exit:type_name -> hibana.standalone.v1.Exit
+	22, // 34: hibana.standalone.v1.StatusResponse.status:type_name -> hibana.standalone.v1.Status
+	5,  // 35: hibana.standalone.v1.Record.workers:type_name -> hibana.standalone.v1.Worker
+	29, // 36: hibana.standalone.v1.Record.submissions:type_name -> hibana.standalone.v1.SubmissionRecord
+	22, // 37: hibana.standalone.v1.SubmissionRecord.status:type_name -> hibana.standalone.v1.Status
+	20, // 38: hibana.standalone.v1.SubmissionRecord.submission:type_name -> hibana.standalone.v1.Submission
+	22, // 39: hibana.standalone.v1.ApplicationRecord.status:type_name -> hibana.standalone.v1.Status
+	1,  // 40: hibana.standalone.v1.ApplicationRecord.executor:type_name -> hibana.standalone.v1.Resources
+	6,  // 41: hibana.standalone.v1.Master.Work:input_type -> hibana.standalone.v1.WorkerReport
+	12, // 42: hibana.standalone.v1.Master.Attach:input_type -> hibana.standalone.v1.ApplicationUpdate
+	18, // 43: hibana.standalone.v1.Master.Describe:input_type -> hibana.standalone.v1.DescribeRequest
+	20, // 44: hibana.standalone.v1.Master.Submit:input_type -> hibana.standalone.v1.Submission
+	24, // 45: hibana.standalone.v1.Master.Status:input_type -> hibana.standalone.v1.StatusRequest
+	26, // 46: hibana.standalone.v1.Master.Kill:input_type -> hibana.standalone.v1.KillRequest
+	8,  // 47: hibana.standalone.v1.Master.Work:output_type -> hibana.standalone.v1.WorkerOrder
+	16, // 48: hibana.standalone.v1.Master.Attach:output_type -> hibana.standalone.v1.ApplicationEvent
+	19, // 49: hibana.standalone.v1.Master.Describe:output_type -> hibana.standalone.v1.DescribeResponse
+	21, // 50: hibana.standalone.v1.Master.Submit:output_type -> hibana.standalone.v1.SubmitResponse
+	25, // 51: hibana.standalone.v1.Master.Status:output_type -> hibana.standalone.v1.StatusResponse
+	27, // 52: hibana.standalone.v1.Master.Kill:output_type -> hibana.standalone.v1.KillResponse
+	47, // [47:53] is the sub-list for method output_type
+	41, // [41:47] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_internal_cluster_standalone_wire_standalone_proto_init() }
@@ -2242,12 +2513,13 @@ func file_internal_cluster_standalone_wire_standalone_proto_init() {
 		(*WorkerOrder_Start)(nil),
 		(*WorkerOrder_Stop)(nil),
 		(*WorkerOrder_Forget)(nil),
+		(*WorkerOrder_Farewell)(nil),
 	}
-	file_internal_cluster_standalone_wire_standalone_proto_msgTypes[8].OneofWrappers = []any{
+	file_internal_cluster_standalone_wire_standalone_proto_msgTypes[9].OneofWrappers = []any{
 		(*Start_Executor)(nil),
 		(*Start_Driver)(nil),
 	}
-	file_internal_cluster_standalone_wire_standalone_proto_msgTypes[13].OneofWrappers = []any{
+	file_internal_cluster_standalone_wire_standalone_proto_msgTypes[15].OneofWrappers = []any{
 		(*ApplicationEvent_Executor)(nil),
 		(*ApplicationEvent_Waiting)(nil),
 		(*ApplicationEvent_Failed)(nil),
@@ -2258,7 +2530,7 @@ func file_internal_cluster_standalone_wire_standalone_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_cluster_standalone_wire_standalone_proto_rawDesc), len(file_internal_cluster_standalone_wire_standalone_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   31,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -38,6 +38,9 @@ const SubmissionPrefix = "driver-"
 // NoStatus is [Exit.Status] for a process that never started, or that was lost with its worker.
 const NoStatus = -1
 
+// Killed is [ApplicationEvent_Failed] for an application that someone has asked the master to stop.
+const Killed = "was killed"
+
 // Streams are the outputs of a process.
 var Streams = [...]string{"stdout", "stderr"}
 
@@ -61,7 +64,7 @@ func (r *Resources) Describe() string {
 	return fmt.Sprintf("%d %s and %s", r.GetCores(), noun, units.BytesSize(float64(r.GetMemory())))
 }
 
-// Word returns s as people see it: WAITING, RUNNING, FINISHED, FAILED or KILLED.
+// Word returns s as people see it: WAITING, RUNNING, FINISHED, FAILED, KILLED or UNKNOWN.
 func (s State) Word() string { return strings.TrimPrefix(s.String(), "STATE_") }
 
 // Ended reports whether s is final.

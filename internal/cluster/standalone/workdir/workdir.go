@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/hibana-go/hibana/internal/storage"
 )
 
 // ErrTaken reports a folder that another process holds.
@@ -50,6 +52,14 @@ func Claim(path, role string, number int) (*Dir, error) {
 
 // Close unlocks the folder.
 func (d *Dir) Close() error { return d.lock.Close() }
+
+// Rename gives a file its final name. It syncs the folder too, since a power cut could otherwise undo the rename.
+func Rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return storage.Local{}.Sync(context.Background(), filepath.ToSlash(filepath.Dir(to)))
+}
 
 // Tidy calls expire at once, then several times in each period of retain, and at least hourly, until ctx ends.
 func Tidy(ctx context.Context, retain time.Duration, log *slog.Logger, expire func() error) {

@@ -101,10 +101,16 @@ func (w *worker) run(ctx context.Context, c *child) (*wire.Exit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.GetExecutor() != nil && status != 0 && status <= 128 { // its driver does not see its output
-		reason += lastWords(filepath.Join(folder, "stderr"))
+	exit := &wire.Exit{Status: int32(status), Reason: reason}
+	if status == 0 || status > 128 { // the output says nothing of a signal
+		return exit, nil
 	}
-	return &wire.Exit{Status: int32(status), Reason: reason}, nil
+	if words := lastWords(filepath.Join(folder, "stderr")); c.GetDriver() != nil {
+		exit.LastWords = wire.Text(words)
+	} else if words != "" {
+		exit.Reason += ": " + words // its driver does not see its output
+	}
+	return exit, nil
 }
 
 // supervise runs a child's process until it exits or ctx ends. When it returns, all of the output is in folder.

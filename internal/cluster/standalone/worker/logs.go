@@ -65,7 +65,7 @@ func (w *worker) getLog(response http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// lastWords returns ": " and what in a failed process's output most likely says why: the cause of a crash, or else
+// lastWords returns what in a failed process's output most likely says why: the cause of a crash, or else
 // the last line.
 func lastWords(path string) string {
 	log, err := logfile.Read(path, -(8 << 20)) // enough for the stacks of a few thousand goroutines
@@ -76,9 +76,5 @@ func lastWords(path string) string {
 	var crash cluster.CrashFinder
 	tail, _ := io.ReadAll(io.TeeReader(log, &crash)) // a part is better than nothing
 	text := strings.TrimSpace(string(tail))
-	why := cmp.Or(crash.Cause(), text[strings.LastIndexByte(text, '\n')+1:])
-	if why == "" {
-		return ""
-	}
-	return ": " + why
+	return cmp.Or(crash.Cause(), text[strings.LastIndexByte(text, '\n')+1:])
 }

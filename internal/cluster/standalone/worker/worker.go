@@ -71,6 +71,8 @@ type worker struct {
 	fetching sync.Map
 	changed  mailbox.Signal
 	running  sync.WaitGroup
+	// farewell comes from the master once it knows that the worker has left in good order.
+	farewell mailbox.Signal
 
 	mu       sync.Mutex
 	children map[string]*child // by path, until the master knows of their end
@@ -81,7 +83,7 @@ type worker struct {
 // an error if one will not have it.
 func Run(ctx context.Context, config Config) error {
 	config.Retain = cmp.Or(config.Retain, DefaultRetain)
-	w := &worker{config: config, log: config.Log, changed: mailbox.NewSignal(), children: map[string]*child{}}
+	w := &worker{config: config, log: config.Log, changed: mailbox.NewSignal(), farewell: mailbox.NewSignal(), children: map[string]*child{}}
 	host, err := config.host()
 	if err != nil {
 		return err
@@ -239,6 +241,8 @@ func (w *worker) obey(order *wire.WorkerOrder) {
 		}
 	case *wire.WorkerOrder_Forget:
 		delete(w.children, order.Forget.Path())
+	case *wire.WorkerOrder_Farewell:
+		w.farewell.Notify()
 	}
 }
 
@@ -268,7 +272,7 @@ func (w *worker) drain() {
 	}
 }
 
-// farewellTimeout bounds a leaving worker's wait for the master to learn how its processes ended.
+// farewellTimeout bounds a leaving worker's wait for the master to learn that it leaves, and how its processes ended.
 const farewellTimeout = time.Second
 
 func (w *worker) leave() {
@@ -280,8 +284,11 @@ func (w *worker) leave() {
 	w.mu.Unlock()
 	w.changed.Notify()
 	w.running.Wait()
-	for deadline := time.Now().Add(farewellTimeout); len(w.report(false).Processes) > 0 && time.Now().Before(deadline); {
-		time.Sleep(10 * time.Millisecond)
+	if w.conn.Load() != nil {
+		select {
+		case <-w.farewell:
+		case <-time.After(farewellTimeout):
+		}
 	}
 }
 
