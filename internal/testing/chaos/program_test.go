@@ -67,7 +67,9 @@ func program(ctx context.Context, sc *rdd.Context, dir string, replicas int) err
 		return chain
 	})
 	joined := w.pairs(sums.Join(w.pairs(chains)).MapValues(func(j rdd.Joined[float64, float64]) float64 { return j.Left - j.Right })).Cache()
-	dealt := w.pairs(joined.Union(events).Repartition(partitions))
+	// Every executor fetches all of sums for this.
+	shares := events.Join(sums, rdd.BroadcastRight()).MapValues(func(j rdd.Joined[float64, float64]) float64 { return j.Left / j.Right })
+	dealt := w.pairs(joined.Union(shares).Repartition(partitions))
 	numbered := dealt.SortByKey().Values().ZipWithIndex()
 	if err := w.pairs(numbered).SaveAsTextFile(ctx, filepath.Join(dir, outputName, "result")); err != nil {
 		return err

@@ -221,6 +221,7 @@ type tally struct {
 
 func transformPairs[T element](op string, s step, in []rdd.PairRDD[T, T]) node[T] {
 	p, f, mixed, opts := in[0], lift[T](s.f), lift2[T](mix), keyed[T](s)
+	joining := slices.Concat(opts, s.flagged(rdd.BroadcastRight()))
 	expand := func(e T) iter.Seq[T] { return wrapped[T](s.expand(unwrap(e))) }
 	digest := digestOf[T](s)
 	switch op {
@@ -293,9 +294,9 @@ func transformPairs[T element](op string, s step, in []rdd.PairRDD[T, T]) node[T
 	case "TopPerKey":
 		p = p.TopPerKey(3, opts...).MapValues(func(top []T) T { return wrap[T](mixAll(mapped(top, unwrap[T]))) })
 	case "Join":
-		p = p.Join(in[1], opts...).MapValues(func(j rdd.Joined[T, T]) T { return mixed(j.Left, j.Right) })
+		p = p.Join(in[1], joining...).MapValues(func(j rdd.Joined[T, T]) T { return mixed(j.Left, j.Right) })
 	case "LeftOuterJoin":
-		p = p.LeftOuterJoin(in[1], opts...).MapValues(func(j rdd.Joined[T, rdd.Optional[T]]) T { return mixed(j.Left, orAbsent(j.Right)) })
+		p = p.LeftOuterJoin(in[1], joining...).MapValues(func(j rdd.Joined[T, rdd.Optional[T]]) T { return mixed(j.Left, orAbsent(j.Right)) })
 	case "RightOuterJoin":
 		p = p.RightOuterJoin(in[1], opts...).MapValues(func(j rdd.Joined[rdd.Optional[T], T]) T { return mixed(orAbsent(j.Left), j.Right) })
 	case "FullOuterJoin":
@@ -306,7 +307,7 @@ func transformPairs[T element](op string, s step, in []rdd.PairRDD[T, T]) node[T
 	case "CoGroup":
 		p = p.CoGroup(in[1], opts...).MapValues(func(j rdd.Joined[[]T, []T]) T { return mixed(digest(j.Left), digest(j.Right)) })
 	case "SubtractByKey":
-		p = p.SubtractByKey(in[1], opts...)
+		p = p.SubtractByKey(in[1], joining...)
 	case "SortByKey":
 		p = p.SortByKey(s.sorting()...)
 	case "PartitionBy":

@@ -34,7 +34,7 @@ type step struct {
 	// N is a number of partitions, or 0 for the default. Modulo asks for that custom partitioner.
 	N      int
 	Modulo bool
-	// Flag means descending, with replacement or keep the partitioner.
+	// Flag means descending, with replacement, keep the partitioner or broadcast the right side.
 	Flag    bool
 	A, B, M int64
 	Count   int

@@ -152,6 +152,24 @@ func join(keepLeft, keepRight bool) model {
 	}
 }
 
+// orBroadcast gives a third of a join's steps the option BroadcastRight, which their Flag then stands for.
+// Each partition of the left side is then joined with all of the right.
+func orBroadcast(join model) model {
+	return func(s *step, in []table) *table {
+		s.Flag = s.Flag && s.A%3 != 0
+		whole := join(s, in)
+		if !s.Flag || whole == nil {
+			return whole
+		}
+		s.N = 0
+		t := narrow(in[0], paired, func(_ int, rows []row) []row {
+			return join(s, []table{{parts: [][]row{rows}}, in[1]}).rows()
+		})
+		t.partitioner, t.order, t.located, t.shuffled = in[0].partitioner, unordered, true, []bool{false, true}
+		return t
+	}
+}
+
 func partitionBy(s *step, in []table) *table {
 	s.N = max(1, s.N)
 	return partitioned(s.requested(partitioner{}), in, in[0].rows())

@@ -157,6 +157,18 @@ object Plain {
   }
 }
 
+// Spark's RDDs have no broadcast join. This one pairs each left partition with the whole right side.
+final class BroadcastJoin(left: RDD[Row], right: RDD[Row])(values: (Long, Seq[Long]) => Seq[Long])
+    extends RDD[Row](left.glom().cartesian(right.repartition(1).glom())) {
+  override val partitioner = left.partitioner
+  override def getPartitions = firstParent[(Array[Row], Array[Row])].partitions
+  override def compute(split: Partition, context: TaskContext) =
+    firstParent[(Array[Row], Array[Row])].iterator(split, context).flatMap { case (lefts, rights) =>
+      val byKey = rights.toSeq.groupMap(_._1)(_._2)
+      lefts.iterator.flatMap { case (k, v) => values(v, byKey.getOrElse(k, Nil)).map((k, _)) }
+    }
+}
+
 object Pairs {
   def apply(s: Step, in: Seq[RDD[Row]]): RDD[_] = {
     val p = in(0)
@@ -190,6 +202,9 @@ object Pairs {
           .mapValues { case (total, n) => mix(total, n) }
       case "GroupByKey" | "MapGroups" => grouped.mapValues(digest)
       case "TopPerKey" => grouped.mapValues(_.toSeq.sorted.reverse.take(3).fold(0L)(mix))
+      case "Join" if s.Flag => new BroadcastJoin(p, in(1))((l, rights) => rights.map(mix(l, _)))
+      case "LeftOuterJoin" if s.Flag => new BroadcastJoin(p, in(1))((l, rights) => rights.padTo(1, Absent).map(mix(l, _)))
+      case "SubtractByKey" if s.Flag => new BroadcastJoin(p, in(1))((l, rights) => if (rights.isEmpty) Seq(l) else Nil)
       case "Join" =>
         (if (default) p.join(in(1)) else p.join(in(1), s.partitioner)).mapValues { case (l, r) => mix(l, r) }
       case "LeftOuterJoin" =>
