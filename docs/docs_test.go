@@ -2,6 +2,7 @@
 package docs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -32,7 +33,9 @@ var (
 	declarations = regexp.MustCompile(`(?m)^(import |func (\w|\(.*\) \w+[(\[]))`)
 	blankImport  = regexp.MustCompile(`(?m)^import _ "(.*)"$`)
 	code         = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	localLink    = regexp.MustCompile(`\]\(([^)#:\s]+)(#[^)]*)?\)`)
+	localLink    = regexp.MustCompile(`\]\(([^)#:\s]*)(?:#([^)]*))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation  = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
 func pages(t *testing.T) map[string]string {
@@ -77,13 +80,34 @@ func TestMissingBlankImportIsReported(t *testing.T) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	for path, text := range pages(t) {
+	texts := pages(t)
+	for path, text := range texts {
 		for _, link := range localLink.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+			target, section := filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path))), link[2]
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if section != "" && !slices.Contains(anchors(texts[strings.TrimPrefix(target, "../docs/")]), section) {
+				t.Errorf("%s: %s has no section %s", path, target, section)
 			}
 		}
 	}
+}
+
+func TestTheReadmeListsEveryPage(t *testing.T) {
+	texts := pages(t)
+	for path := range texts {
+		if filepath.Dir(path) == "." && !strings.Contains(texts["../README.md"], "](docs/"+path+") |") {
+			t.Errorf("no table of the README has %s", path)
+		}
+	}
+}
+
+// anchors returns the names by which links reach a page's headings, as GitHub spells them.
+func anchors(page string) (names []string) {
+	for _, h := range heading.FindAllStringSubmatch(page, -1) {
+		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-"))
+	}
+	return names
 }
 
 type checker struct {
