@@ -81,10 +81,12 @@ type RDD struct {
 	// Operation is the method that built it, such as "ReduceByKey".
 	Operation string `json:"operation"`
 	// Name comes from Named, or is a source's path.
-	Name       string `json:"name,omitzero"`
-	Site       Site   `json:"site,omitzero"`
-	Partitions int    `json:"partitions"`
-	Level      Level  `json:"level,omitzero"`
+	Name string `json:"name,omitzero"`
+	// Named is set if Name comes from Named.
+	Named      bool  `json:"named,omitzero"`
+	Site       Site  `json:"site,omitzero"`
+	Partitions int   `json:"partitions"`
+	Level      Level `json:"level,omitzero"`
 	// Checkpointed is set once the RDD is read from its checkpoint.
 	Checkpointed bool `json:"checkpointed,omitzero"`
 	// Parents are the RDDs that it reads within the stage, and Reads the shuffles that it reads.

@@ -43,6 +43,7 @@ type Monitor struct {
 	recorders []event.Listener
 	eventLog  *eventlog.Writer
 	server    *access.Server
+	watchers  page.Watchers
 }
 
 // Start opens the event log and the web UI's port. The caller closes the monitor even if it fails.
@@ -87,7 +88,7 @@ func (m *Monitor) serve(app Application) (err error) {
 		return app.Inspect(ctx, id, r)
 	}
 	mux := http.NewServeMux()
-	page.Application{Store: store, Inspect: inspector}.Register(mux)
+	page.Application{Store: store, Inspect: inspector, Watchers: &m.watchers}.Register(mux)
 	rest.Register(mux, rest.Live(store, inspector))
 	mux.Handle("/metrics", rest.Metrics(store))
 	if m.server, err = access.Serve(access.OptionsFrom(app.Settings), mux); err != nil {
@@ -129,12 +130,14 @@ func (m *Monitor) URLs() (public, owner string) {
 	return m.server.URL(), m.server.OwnerURL()
 }
 
-// Close finishes the event log, frees the port and prints the summary. No event may follow.
+// Close finishes the event log, lets open pages fetch the final state, frees the port and prints the summary.
+// No event may follow.
 func (m *Monitor) Close() {
 	if m.eventLog != nil {
 		m.eventLog.Close()
 	}
 	if m.server != nil {
+		m.watchers.Await()
 		_ = m.server.Close() // a port that will not close is no reason to fail the application
 	}
 	if m.summary != nil && !m.summary.start.IsZero() {

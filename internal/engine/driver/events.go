@@ -137,8 +137,8 @@ func describeStage(s *scheduler.Stage) event.Stage {
 	}
 	for _, n := range s.Node.NarrowAncestry() {
 		rdd := event.RDD{
-			ID: n.ID, Operation: n.Origin.Operation, Name: cmp.Or(n.Name, n.Path), Site: siteOf(n.Origin), Partitions: n.Partitions,
-			Level: levels[n.Storage.Level], Checkpointed: n.Checkpointed, Notes: n.Notes,
+			ID: n.ID, Operation: n.Origin.Operation, Name: cmp.Or(n.Name, n.Path), Named: n.Name != "", Site: siteOf(n.Origin),
+			Partitions: n.Partitions, Level: levels[n.Storage.Level], Checkpointed: n.Checkpointed, Notes: n.Notes,
 		}
 		for _, in := range n.Inputs {
 			if in.Shuffle != nil {

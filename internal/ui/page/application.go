@@ -21,6 +21,8 @@ type Application struct {
 	Store *status.Store
 	// Inspect is nil for an application that is replayed from its log.
 	Inspect inspect.Func
+	// Watchers is nil then too.
+	Watchers *Watchers
 	// Home is where the logo leads, if not to the jobs.
 	Home string
 	// Warnings are shown at the top of every page.
@@ -55,6 +57,9 @@ func (a Application) Register(mux *http.ServeMux) {
 		mux.HandleFunc("/"+p.path+"/{$}", func(w http.ResponseWriter, r *http.Request) { access.Redirect(w, r, "../"+p.path) })
 	}
 	mux.HandleFunc("/inspect", a.serveInspect)
+	if a.Watchers != nil {
+		mux.HandleFunc("/watch", a.serveWatch)
+	}
 }
 
 func (a Application) handler(tab string, build func(view) document) http.HandlerFunc {
@@ -71,6 +76,9 @@ func (a Application) view(r *http.Request) view {
 // frame puts what all of the application's pages share around one.
 func (v view) frame(current string, d document) document {
 	d.subject, d.home, d.live = v.app.Name, cmp.Or(v.Home, "jobs"), d.live && !v.app.Ended()
+	if v.Watchers != nil {
+		d.application = v.app.ID
+	}
 	d.tabs = h.Nav(g.Map([]string{"Jobs", "Stages", "Failures", "Storage", "Executors", "Settings"}, func(tab string) g.Node {
 		return h.A(h.Href(strings.ToLower(tab)), g.If(tab == current, h.Aria("current", "page")), text(tab),
 			g.If(tab == "Failures" && v.app.Tasks.Failed > 0, span("count", text(human.Count(v.app.Tasks.Failed)))))

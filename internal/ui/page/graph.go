@@ -96,7 +96,7 @@ func (b *band) frame(p point, width, height int) g.Node {
 	if b.Graph.Omitted > 0 {
 		summary += " · " + human.Plural(b.Graph.Omitted, "earlier RDD") + " not drawn"
 	}
-	return shape("a", "band "+b.State.String(), "href", stageURL(b.ID, b.Attempt))(
+	return shape("a", "band "+b.State.String(), "data-key", b.ID, "href", stageURL(b.ID, b.Attempt))(
 		shape("rect", "", "x", p.x, "y", p.y, "width", width, "height", height, "rx", 10)(),
 		shape("circle", "", "cx", p.x+bandPadding+4, "cy", p.y+18, "r", 4)(),
 		shape("text", "", "x", p.x+bandPadding+14, "y", p.y+22)(shape("tspan", "name")(textf("Stage %d", b.ID)), shape("tspan", "", "dx", 8)(text(summary))),
@@ -118,7 +118,8 @@ func rddNode(p point, n *status.Node, stage status.State) g.Node {
 		class += " idle"
 	}
 	title := n.Operation
-	if n.Name != "" && !strings.ContainsAny(n.Name, `/\`) && len(n.Parents)+len(n.Reads) > 0 {
+	// Only a source has a path for its name, which tells the two apart in a log that lacks Named.
+	if n.Named || n.Name != "" && len(n.Parents)+len(n.Reads) > 0 {
 		title = n.Name
 		if both := n.Operation + " " + where; len(both) <= siteLetters {
 			where = both

@@ -11,6 +11,8 @@ import (
 
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
+
+	"github.com/hibana-go/hibana/internal/sys/printable"
 )
 
 //go:embed static
@@ -28,6 +30,8 @@ type document struct {
 	tabs, state g.Node
 	// live makes the browser keep the page up to date.
 	live bool
+	// application is the id of the running driver that serves the page, if one does.
+	application string
 	// status is the HTTP status, if it is not OK.
 	status  int
 	content g.Node
@@ -46,9 +50,9 @@ func (d document) serve(w http.ResponseWriter) {
 			h.TitleEl(text(d.title+" · "+d.subject+" · Hibana")),
 			h.Link(h.Rel("icon"), h.Href(d.root+"static/spark.svg")),
 			h.Link(h.Rel("stylesheet"), h.Href(d.root+"static/style.css")),
-			h.Script(h.Src(d.root+"static/live.js"), h.Defer()),
+			h.Script(h.Src(d.root+"static/live.js"), h.Type("module")),
 		),
-		h.Body(g.If(d.live, h.Data("live", "")),
+		h.Body(g.If(d.live, h.Data("live", "")), g.If(d.application != "", h.Data("application", printable.Line(d.application))),
 			h.Header(div("bar",
 				h.A(h.Class("brand"), h.Href(d.home), h.Img(h.Src(d.root+"static/spark.svg"), h.Alt("")), text("Hibana")),
 				span("subject", text(d.subject)),
@@ -56,15 +60,16 @@ func (d document) serve(w http.ResponseWriter) {
 				span("state", d.state, span("pill killed offline", text("disconnected"))),
 			)),
 			h.Main(d.content),
+			div("notice", h.Role("status")),
 		),
 	)).Render(out) // it fails only if the browser has gone
 	_ = out.Flush()
 }
 
-// RegisterStatic serves the style sheet, script and logo, which pages look for in static/ beside them.
+// RegisterStatic serves the style sheet, scripts and logo, which pages look for in static/ beside them.
 func RegisterStatic(mux *http.ServeMux) {
 	// The system's table of types is wrong on some machines, and browsers are told not to guess.
-	for name, kind := range map[string]string{"style.css": "text/css", "live.js": "text/javascript", "spark.svg": "image/svg+xml"} {
+	for name, kind := range map[string]string{"style.css": "text/css", "live.js": "text/javascript", "patch.js": "text/javascript", "spark.svg": "image/svg+xml"} {
 		mux.HandleFunc("/static/"+name, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", kind)
 			w.Header().Set("Cache-Control", "private, max-age=60")

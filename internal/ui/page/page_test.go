@@ -116,7 +116,7 @@ func TestALargeStageMakesASmallPage(t *testing.T) {
 	if len(page) > 300<<10 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
-	for _, want := range []string{`<tbody><tr><td class="id">99949<`, "51–100 of 100,001", `class="task failed"`} {
+	for _, want := range []string{`<tbody><tr><td data-key="Partition" class="id">99949<`, "51–100 of 100,001", `class="task failed"`} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %s", want)
 		}

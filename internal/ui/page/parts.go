@@ -41,8 +41,12 @@ func div(class string, children ...g.Node) g.Node  { return h.Div(h.Class(class)
 func span(class string, children ...g.Node) g.Node { return h.Span(h.Class(class), g.Group(children)) }
 func link(href, label string) g.Node               { return h.A(h.Href(href), text(label)) }
 func tip(s string) g.Node                          { return h.Title(printable.Line(s)) }
-func nothing() g.Node                              { return span("faint", text("–")) }
+func nothing() g.Node                              { return span("faint nothing", text("–")) }
 func empty(message string) g.Node                  { return h.P(h.Class("empty"), text(message)) }
+
+// stableKey tells static/patch.js which element of the next version of a page is this one. Siblings of one class need it
+// if they come and go. A table's row is known by its first cell.
+func stableKey(key string) g.Node { return h.Data("key", printable.Line(key)) }
 
 func jobURL(id task.JobID) string { return fmt.Sprintf("job?id=%d", id) }
 
@@ -66,13 +70,13 @@ func heading(title string, badge g.Node, facts ...g.Node) g.Node {
 func fact(label, value string) g.Node { return g.If(value != "", text(label+value)) }
 
 func card(title string, aside g.Node, content ...g.Node) g.Node {
-	return h.Section(h.Class("card"), div("card-title", h.H2(text(title)), span("aside", aside)), g.Group(content))
+	return h.Section(h.Class("card"), stableKey(title), div("card-title", h.H2(text(title)), span("aside", aside)), g.Group(content))
 }
 
 func tiles(each ...g.Node) g.Node { return div("tiles", each...) }
 
 func tile(label, value, detail string) g.Node {
-	return div("tile", div("label", text(label)), div("value", text(value)), div("detail", text(detail)))
+	return div("tile", stableKey(label), div("label", text(label)), div("value", text(value)), div("detail", text(detail)))
 }
 
 // volumeTile is left out if there was no such data.

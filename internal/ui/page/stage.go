@@ -44,7 +44,7 @@ func (v view) stage() document {
 				fmt.Sprintf("partition %d; the median is %s", d.Sizes.LargestPartition, human.Bytes(d.Sizes.Median)))),
 		)),
 		g.If(len(d.Choices) > 0, card("What the engine chose", nil, choiceTable(d.Choices))),
-		g.If(len(d.Failures) > 0, card("Failed tasks", nil, failureGroups(d.Failures))),
+		g.If(len(d.Failures) > 0, card("Failed tasks", nil, failureList(groupFailures(d.Failures, nil)))),
 		g.Iff(len(d.TaskList) > 0, func() g.Node { return card("Timeline", sampled, timeline(d)) }),
 		g.Iff(d.Tasks.Succeeded > 0, func() g.Node { return card("Spread of tasks", sampled, quantileTable(d)) }),
 		graphCard([]status.Stage{d.Stage}),
@@ -67,7 +67,7 @@ func attemptLinks(attempts []status.Stage, current int) g.Node {
 }
 
 func finding(f status.Finding) g.Node {
-	return div("finding", h.P(h.B(text(string(f.Cause)+". ")), text(f.Problem)), h.P(h.Class("advice"), withCode(f.Advice)))
+	return div("finding", stableKey(string(f.Cause)), h.P(h.B(text(string(f.Cause)+". ")), text(f.Problem)), h.P(h.Class("advice"), withCode(f.Advice)))
 }
 
 func choiceTable(choices []event.Choice) g.Node {
@@ -148,7 +148,21 @@ func (v view) shareTable(shares []status.ExecutorShare) g.Node {
 	}, totalColumns(func(e status.ExecutorShare) status.Totals { return e.Totals })...)}.render(v.query, shares)
 }
 
+// executorOrder returns the indexes of a stage's executors, in the order of their ids.
+func executorOrder(d status.StageDetail) []int {
+	order := make([]int, len(d.Executors))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return status.CompareExecutors(d.Executors[a].ID, d.Executors[b].ID) })
+	return order
+}
+
 func (v view) taskTable(d status.StageDetail) g.Node {
+	executorRanks := make([]int64, len(d.Executors))
+	for rank, i := range executorOrder(d) {
+		executorRanks[i] = int64(rank)
+	}
 	return table[*status.Task]{name: "tasks", order: "-Duration", columns: append([]column[*status.Task]{
 		idColumn("Partition", func(t *status.Task) int64 { return int64(t.Partition) }),
 		{title: "Task", key: func(t *status.Task) int64 { return int64(t.ID) }, cell: func(t *status.Task) g.Node {
@@ -156,7 +170,7 @@ func (v view) taskTable(d status.StageDetail) g.Node {
 				g.If(t.Attempt > 0 && !t.Speculative, span("tag", textf("retry %d", t.Attempt)))}
 		}},
 		stateColumn(func(t *status.Task) status.State { return t.State }),
-		{title: "Executor", key: func(t *status.Task) int64 { return int64(t.Executor) }, cell: func(t *status.Task) g.Node { return executorLink(d.Executors[t.Executor].ID) }},
+		{title: "Executor", key: func(t *status.Task) int64 { return executorRanks[t.Executor] }, cell: func(t *status.Task) g.Node { return executorLink(d.Executors[t.Executor].ID) }},
 		textColumn("Locality", func(t *status.Task) string {
 			return map[event.Locality]string{event.ProcessLocal: "process", event.NodeLocal: "host", event.Anywhere: "remote", status.NoPreference: "–"}[t.Locality()]
 		}),

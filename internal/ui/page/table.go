@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -54,11 +53,16 @@ func (t table[T]) render(query url.Values, rows []T) g.Node {
 			h.THead(h.Tr(g.Map(columns, func(c column[T]) g.Node { return columnHead(query, t.name, order, c.title, c.class, c.key != nil) }))),
 			h.TBody(g.Map(t.sorted(rows, order)[first:end], func(row T) g.Node {
 				return h.Tr(g.Iff(t.rowID != nil, func() g.Node { return h.ID(t.rowID(row)) }),
-					g.Map(columns, func(c column[T]) g.Node { return h.Td(g.If(c.class != "", h.Class(c.class)), c.cell(row)) }))
+					g.Map(columns, func(c column[T]) g.Node { return c.renderCell(row) }))
 			})),
 		)),
 		g.If(pages > 1, pager(query, t.name, current, pages, human.Count(first+1)+"–"+human.Count(end)+" of "+human.Count(len(rows)))),
 	}
+}
+
+// renderCell keys a cell by its column's title, which is also its label on a narrow screen.
+func (c column[T]) renderCell(row T) g.Node {
+	return h.Td(g.If(c.title != "", stableKey(c.title)), g.If(c.class != "", h.Class(c.class)), c.cell(row))
 }
 
 func (t table[T]) sorted(rows []T, order string) []T {
@@ -98,7 +102,7 @@ func sortRanks(ranks []rank, descending bool) {
 
 func columnHead(query url.Values, name, order, title, class string, sortable bool) g.Node {
 	if !sortable {
-		return h.Th(h.Class(class), text(title))
+		return h.Th(stableKey(title), h.Class(class), text(title))
 	}
 	next, direction := "-"+title, "none"
 	switch order {
@@ -107,27 +111,7 @@ func columnHead(query url.Values, name, order, title, class string, sortable boo
 	case title:
 		direction = "ascending"
 	}
-	return h.Th(h.Class(class), h.Aria("sort", direction), viewLink(query, title, name+"-sort", next, name+"-page", "1"))
-}
-
-func pager(query url.Values, name string, current, pages int, shown string) g.Node {
-	to := func(label string, page int) g.Node {
-		if page == current || page < 1 || page > pages {
-			return span("faint", text(label))
-		}
-		return viewLink(query, label, name+"-page", strconv.Itoa(page))
-	}
-	return div("pager", span("shown", text(shown)), to("First", 1), to("Previous", current-1), to("Next", current+1), to("Last", pages))
-}
-
-// viewLink leads to the same page with some parameters changed, which are given as names and values in turn.
-func viewLink(query url.Values, label string, changes ...string) g.Node {
-	changed := url.Values{}
-	maps.Copy(changed, query)
-	for change := range slices.Chunk(changes, 2) {
-		changed.Set(change[0], change[1])
-	}
-	return h.A(h.Class("view"), h.Href("?"+changed.Encode()), text(label))
+	return h.Th(stableKey(title), h.Class(class), h.Aria("sort", direction), viewLink(query, name, title, name+"-sort", next, name+"-page", "1"))
 }
 
 func textColumn[T any](title string, of func(T) string) column[T] {

@@ -90,15 +90,10 @@ func timeline(d status.StageDetail) g.Node {
 	if len(d.TaskList) > maxMarks/4 {
 		grain = length / time.Duration(min(maxMarks/min(count, maxLanes), 250))
 	}
-	order := make([]int, len(d.Executors))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return status.CompareExecutors(d.Executors[a].ID, d.Executors[b].ID) })
 
 	var labels, rects g.Group
 	y, shown := axisHeight, 0
-	for _, e := range order {
+	for _, e := range executorOrder(d) {
 		if shown >= maxLanes || len(byExecutor[e]) == 0 {
 			continue
 		}
@@ -138,9 +133,14 @@ func (m mark) describe() string {
 
 func axis(length time.Duration, height int) (ticks g.Group) {
 	step := tickStep(length)
+	// A narrow screen has room for three labels, none of them near the end. It hides the minor ones.
+	majorStep := step * max((length/3+step-1)/step, 1)
 	for at := time.Duration(0); at >= 0 && at <= length-length/20; at += step {
-		x := percent(at, length)
-		ticks = append(ticks, shape("line", "", "x1", x, "x2", x, "y1", 2, "y2", height)(), shape("text", "", "x", x, "dx", 4, "y", 12)(text(human.Duration(at))))
+		x, class := percent(at, length), ""
+		if at%majorStep != 0 || at > length-length/4 {
+			class = "minor"
+		}
+		ticks = append(ticks, shape("line", "", "x1", x, "x2", x, "y1", 2, "y2", height)(), shape("text", class, "x", x, "dx", 4, "y", 12)(text(human.Duration(at))))
 	}
 	return ticks
 }
