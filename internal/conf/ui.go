@@ -33,6 +33,8 @@ var (
 		"The folder that gets the application's event log, for `hibana history`. Default: no log.")
 	EventLogEnabled = declare("spark.eventLog.enabled", "true", boolean,
 		"Set it to false to write no event log although spark.eventLog.dir is set.")
+	UIShownEnv = declare("hibana.ui.shownEnv", "", text,
+		"Environment variables whose values the web UI and the event log may show, separated by commas. One that looks secret stays hidden.")
 	RedactionRegex = declare("spark.redaction.regex", "", regexp.Compile,
 		"Also hide the settings whose name or value matches, in the web UI and the event log.")
 )

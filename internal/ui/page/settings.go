@@ -24,7 +24,7 @@ func (v view) settings() document {
 	}
 	return document{title: "Settings", content: g.Group{
 		heading("Settings", nil, text(v.app.ID), fact("on ", v.app.Master)),
-		card("Given", text("secrets are hidden"), given),
+		card("Given", text("secrets and environment values are hidden"), given),
 		g.If(len(v.app.Runtime) > 0, card("Driver", nil, v.valueTable("runtime", v.app.Runtime, nil))),
 		// A log may come from a release with other defaults.
 		g.If(v.Inspect != nil, card("Defaults", nil, v.valueTable("defaults", defaults, docs))),

@@ -110,6 +110,7 @@ func (s *Store) Handle(at time.Time, e event.Event) {
 		s.unpersist(e.RDD)
 	case *event.ApplicationStart:
 		s.app.ApplicationStart, s.app.Start = *e, at
+		s.app.Settings = conf.Redact(e.Settings) // the release that wrote a log may have hidden less
 	case *event.ApplicationEnd:
 		s.endApplication(at, e)
 	}
