@@ -87,7 +87,7 @@ func (c *CrashFinder) Cause() string {
 	case strings.Contains(cause, "concurrent map"):
 		advice = "; tasks run at once and share what their functions capture, so give each its own map or use an Accumulator"
 	case strings.Contains(cause, "out of memory") || strings.Contains(cause, "cannot allocate memory"):
-		advice = "; hold less at once, or use more partitions or a machine with more memory"
+		advice = "; hold less at once, or use a machine with more memory; more partitions help unless one key has most of the data"
 	}
 	if c.frame != nil {
 		cause += fmt.Sprintf(", in %s (%s:%d)", c.frame.Function, c.frame.File, c.frame.Line)

@@ -32,6 +32,7 @@ func (v view) stage() document {
 	return livePage(fmt.Sprintf("Stage %d", d.ID),
 		heading(fmt.Sprintf("Stage %d: %s", d.ID, d.Name()), pill(d.State),
 			g.If(d.Job != 0, link(jobURL(d.Job), fmt.Sprintf("Job %d", d.Job))), g.If(d.Helps != 0, link(stageURL(d.Helps, 0), fmt.Sprintf("Part of stage %d", d.Helps))),
+			g.If(d.HelpedBy != 0, link(stageURL(d.HelpedBy, 0), fmt.Sprintf("Hot partitions in stage %d", d.HelpedBy))),
 			fact("", d.Description), fact("", fullSite(d.Site)),
 			fact("started ", clock(d.Start)), attemptLinks(attempts, attempt)),
 		failure(d.Failure, len(d.Failures) == 0),

@@ -44,8 +44,8 @@ const (
 func (d StageDetail) Diagnose() []Finding {
 	pace := d.pace()
 	// An unsplittable file makes a skewed partition, which leaves cores idle: name only the deepest cause.
-	imbalance := cmp.Or(d.unsplittable(pace), d.outlier(pace), d.idleCores(pace))
-	return slices.DeleteFunc([]Finding{imbalance, d.spill(pace), d.recomputed()}, func(f Finding) bool { return f.Cause == "" })
+	imbalance := cmp.Or(d.unsplittable(pace), d.hotPartition(pace), d.outlier(pace), d.idleCores(pace))
+	return slices.DeleteFunc([]Finding{imbalance, d.spill(pace, imbalance.Cause == Skew), d.recomputed()}, func(f Finding) bool { return f.Cause == "" })
 }
 
 // pace compares a stage's slowest task with the others that succeeded.
@@ -82,8 +82,11 @@ func (d StageDetail) pace() pace {
 }
 
 func (p pace) standsOut() bool {
-	slow, usual := p.slowest.workTime(), time.Duration(p.time)
-	return p.others > 0 && slow >= slowFactor*usual && slow-usual >= noticeable
+	return p.others > 0 && isSlow(p.slowest.workTime(), time.Duration(p.time))
+}
+
+func isSlow(took, usual time.Duration) bool {
+	return took >= slowFactor*usual && took-usual >= noticeable
 }
 
 func (d StageDetail) leavesCoresIdle(p pace) bool {
@@ -135,13 +138,13 @@ func (d StageDetail) outlier(p pace) Finding {
 	}
 	advice := "Even out the input files, or lower `spark.files.maxPartitionBytes`."
 	if t.Metrics.ShuffleRead.Bytes > t.Metrics.Input.Bytes {
-		advice = "A few keys hold most of the data: combine before the shuffle with `ReduceByKey` or `AggregateByKey`, spread a hot key with a salt, or `Broadcast` the small side of a join."
+		advice = d.hotKeyAdvice()
 	}
 	return Finding{Skew, slow + ", because it read " + read + ".", advice}
 }
 
 func (d StageDetail) idleCores(p pace) Finding {
-	if !d.leavesCoresIdle(p) {
+	if !d.leavesCoresIdle(p) || d.State == Failed {
 		return Finding{}
 	}
 	return Finding{IdleCores,
@@ -149,8 +152,9 @@ func (d StageDetail) idleCores(p pace) Finding {
 		fmt.Sprintf("Pass `rdd.Partitions(%d)` to the source or shuffle that it reads.", 2*d.Cores)}
 }
 
-func (d StageDetail) spill(p pace) Finding {
+func (d StageDetail) spill(p pace, isSkewed bool) Finding {
 	all, slowest := d.Metrics.SpilledBytes, p.slowest.Metrics.SpilledBytes
+	problem := fmt.Sprintf("Tasks held more than fits in memory, and spilled %s to disk.", human.Bytes(all))
 	switch {
 	case all == 0 || d.Duration < noticeable:
 		return Finding{}
@@ -158,9 +162,10 @@ func (d StageDetail) spill(p pace) Finding {
 		return Finding{Spill,
 			fmt.Sprintf("Partition %d held more than fits in memory, and spilled %s to disk.", p.slowest.Partition, human.Bytes(slowest)),
 			"Even out the partitions, or raise `spark.executor.memory`."}
+	case isSkewed || d.State == Failed: // a hot key may be the cause here too
+		return Finding{Spill, problem, "Raise `spark.executor.memory` to spill less."}
 	default:
-		return Finding{Spill,
-			fmt.Sprintf("Tasks held more than fits in memory, and spilled %s to disk.", human.Bytes(all)),
+		return Finding{Spill, problem,
 			fmt.Sprintf("Give each task less, with `rdd.Partitions(%d)` on the source or shuffle that it reads, or raise `spark.executor.memory`.", 4*d.Partitions)}
 	}
 }

@@ -24,10 +24,11 @@ type Stage struct {
 	Operation string
 	Site      event.Site
 	Writes    task.ShuffleID
-	Helps     task.StageID
-	Graph     Graph
-	State     State
-	Failure   *event.Failure
+	// Helps is the stage whose hot partitions this one computes in pieces, and HelpedBy the reverse.
+	Helps, HelpedBy task.StageID
+	Graph           Graph
+	State           State
+	Failure         *event.Failure
 	Span
 	Totals
 	// NumTasks is how many of the Partitions this attempt must compute.
@@ -51,7 +52,8 @@ type stage struct {
 	id       task.StageID
 	attempts []*attempt
 	jobs     []*Job // the running ones that need it
-	retired  bool   // it is among the store's ended stages
+	helper   task.StageID
+	retired  bool // it is among the store's ended stages
 }
 
 type attempt struct {
@@ -116,6 +118,9 @@ func (st *stage) appendAttempts(stages []Stage, now time.Time) []Stage {
 func (s *Store) newStage(j *Job, described event.Stage) *stage {
 	st := &stage{id: described.ID, attempts: []*attempt{s.newAttempt(j, described)}}
 	s.stages[st.id] = st
+	if helped := s.stages[described.Helps]; helped != nil {
+		helped.helper = st.id
+	}
 	return st
 }
 
@@ -145,6 +150,7 @@ func (s *Store) submitStage(at time.Time, e *event.StageSubmitted) {
 
 	a := s.newAttempt(s.jobs[e.Job], e.Stage)
 	a.Attempt, a.NumTasks, a.Cores, a.Sizes = e.Attempt, max(e.Tasks, 0), s.cores(), e.Sizes
+	a.HelpedBy = st.helper
 	a.State, a.Start, a.shareOf = Running, at, map[*Executor]int32{}
 	if previous.Start.IsZero() {
 		st.attempts = st.attempts[:len(st.attempts)-1]
