@@ -41,8 +41,8 @@ type Demand struct {
 
 // OutputKeeper is a [Manager] whose executors print to it, and so have no log files of their own.
 type OutputKeeper interface {
-	// Output returns the end of what a running executor has printed.
-	Output(id task.ExecutorID) []byte
+	// Output returns the end of what an executor has printed, even if it has ended.
+	Output(ctx context.Context, id task.ExecutorID) ([]byte, error)
 }
 
 // Replacer is a [Manager] that can start an executor's successor while the executor still runs, so that even

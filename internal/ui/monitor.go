@@ -12,7 +12,6 @@ import (
 	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/event/eventlog"
 	"github.com/hibana-go/hibana/internal/storage"
-	"github.com/hibana-go/hibana/internal/task"
 	"github.com/hibana-go/hibana/internal/ui/access"
 	"github.com/hibana-go/hibana/internal/ui/inspect"
 	"github.com/hibana-go/hibana/internal/ui/page"
@@ -80,22 +79,16 @@ func isSubmitted(settings conf.Values) bool {
 }
 
 func (m *Monitor) serve(app Application) (err error) {
-	driver, store := new(inspect.Process), status.New(status.LimitsFrom(app.Settings), time.Now)
-	inspector := func(ctx context.Context, id task.ExecutorID, r inspect.Request) ([]byte, error) {
-		if id == inspect.Driver {
-			return driver.Take(ctx, r)
-		}
-		return app.Inspect(ctx, id, r)
-	}
+	processes, store := &inspector{executors: app.Inspect}, status.New(status.LimitsFrom(app.Settings), time.Now)
 	mux := http.NewServeMux()
-	page.Application{Store: store, Inspect: inspector, Watchers: &m.watchers}.Register(mux)
-	rest.Register(mux, rest.Live(store, inspector))
+	page.Application{Store: store, Inspect: processes.take, Watchers: &m.watchers}.Register(mux)
+	rest.Register(mux, rest.Live(store, processes.take))
 	mux.Handle("/metrics", rest.Metrics(store))
 	if m.server, err = access.Serve(access.OptionsFrom(app.Settings), mux); err != nil {
 		return err
 	}
 	m.Log.Info("web UI", "url", m.server.OwnerURL())
-	m.Log, m.recorders = driver.Tee(m.Log), append(m.recorders, store)
+	m.Log, m.recorders = processes.driver.Tee(m.Log), append(m.recorders, store)
 	return nil
 }
 

@@ -24,6 +24,8 @@ import (
 const (
 	stopGrace   = 2 * time.Second
 	restartStep = 50 * time.Millisecond
+	// keptOutputs is how many executors that have ended keep their output.
+	keptOutputs = 20
 )
 
 type manager struct {
@@ -41,6 +43,7 @@ type manager struct {
 	executors map[task.ExecutorID]*process.Process // without those that are told to stop
 	leaving   map[task.ExecutorID]bool             // those of executors that no longer count toward the demand
 	outputs   map[task.ExecutorID]*output
+	exited    []task.ExecutorID // those of outputs that have ended, oldest first
 	backoff   cluster.Backoff
 	ended     bool
 }
@@ -128,13 +131,13 @@ func (m *manager) Replace(_ context.Context, id task.ExecutorID) error {
 }
 
 // Output implements [cluster.OutputKeeper].
-func (m *manager) Output(id task.ExecutorID) []byte {
+func (m *manager) Output(_ context.Context, id task.ExecutorID) ([]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if out := m.outputs[id]; out != nil {
-		return out.tail.Lines()
+		return out.tail.Lines(), nil
 	}
-	return nil
+	return nil, fmt.Errorf("only the output of the last %d executors to end is kept", keptOutputs)
 }
 
 // Close returns once the processes are gone.
@@ -217,7 +220,11 @@ func (m *manager) watch(p *process.Process, out *output, launch cluster.Launch) 
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.outputs, launch.ID)
+	m.exited = append(m.exited, launch.ID)
+	if len(m.exited) > keptOutputs {
+		delete(m.outputs, m.exited[0])
+		m.exited = m.exited[1:]
+	}
 	var delay time.Duration
 	_, unasked := m.executors[launch.ID]
 	if unasked {

@@ -39,7 +39,14 @@ type Request struct {
 	Seconds int
 }
 
-// Func answers a request for any executor of an application.
+// Reasons why a request gets no answer.
+var (
+	ErrBusy   = errors.New("another CPU profile of this process is being taken")
+	ErrSilent = errors.New("no answer came")
+)
+
+// Func answers a request for any executor of an application. If it cannot read a log, it may return
+// an earlier copy of the log together with the error.
 type Func func(ctx context.Context, executor task.ExecutorID, r Request) ([]byte, error)
 
 // Query returns r as a URL's query.
@@ -81,7 +88,7 @@ func (p *Process) Take(ctx context.Context, r Request) ([]byte, error) {
 		err = pprof.WriteHeapProfile(&out)
 	default:
 		if err := pprof.StartCPUProfile(&out); err != nil {
-			return nil, errors.New("another CPU profile of this process is being taken")
+			return nil, ErrBusy
 		}
 		select {
 		case <-time.After(time.Duration(r.Seconds) * time.Second):
@@ -100,8 +107,11 @@ func (p *Process) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	taken, err := p.Take(r.Context(), request)
-	if err != nil {
+	if errors.Is(err, ErrBusy) {
 		http.Error(w, err.Error(), http.StatusConflict)
+		return
+	} else if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	if request.Kind == Log {

@@ -27,10 +27,16 @@ func (p *Process) log() []byte {
 
 // withStandardOutput adds what an executor's tasks printed, which cluster managers put in a file of its own.
 func withStandardOutput(log []byte, name string) []byte {
-	if printed, _ := endOfFile(name); len(printed) > 0 {
-		return slices.Concat(log, []byte("\n--- standard output ---\n"), printed)
+	printed, _ := endOfFile(name)
+	return JoinStreams(log, printed)
+}
+
+// JoinStreams makes one log of a process's standard error and standard output.
+func JoinStreams(stderr, stdout []byte) []byte {
+	if len(stdout) == 0 {
+		return stderr
 	}
-	return log
+	return slices.Concat(stderr, []byte("\n--- standard output ---\n"), stdout)
 }
 
 // endOfFile reports false for all but a regular file, since reading a pipe or a terminal would take another's input.

@@ -30,7 +30,7 @@ func (v view) executors() document {
 	}
 	driverIsApart := !slices.ContainsFunc(executors, func(e status.Executor) bool { return e.ID == inspect.Driver })
 	return livePage("Executors",
-		heading("Executors", nil, g.If(v.Inspect != nil && driverIsApart, g.Group{span("lead", text("The driver")), inspectButtons(inspect.Driver)})),
+		heading("Executors", nil, g.If(v.Inspect != nil && driverIsApart, g.Group{span("lead", text("The driver")), inspectButtons(status.Executor{ID: inspect.Driver})})),
 		tiles(
 			tile("Executors", human.Count(live), human.Count(len(executors)-live)+" removed"),
 			tile("Cores", human.Count(cores), human.Plural(v.app.Tasks.Running, "task")+" "+v.app.Tasks.Ongoing().String()),
@@ -54,7 +54,7 @@ func (v view) executorTable(executors []status.Executor) g.Node {
 	}, totalColumns(func(e status.Executor) status.Totals { return e.Totals }))
 	if v.Inspect != nil {
 		columns = append(columns, column[status.Executor]{title: "Inspect", class: "tight", cell: func(e status.Executor) g.Node {
-			return g.If(!e.Ended(), inspectButtons(e.ID))
+			return inspectButtons(e)
 		}})
 	}
 	rowID := func(e status.Executor) string { return executorAnchor(e.ID) }
@@ -72,9 +72,11 @@ func inspectURL(id task.ExecutorID, kind inspect.Kind) string {
 	return "inspect?" + url.Values{"executor": {string(id)}, "kind": {string(kind)}}.Encode()
 }
 
-func inspectButtons(id task.ExecutorID) g.Node {
+// inspectButtons has only the log of an executor that has ended.
+func inspectButtons(e status.Executor) g.Node {
 	button := func(kind inspect.Kind, label string) g.Node {
-		return h.A(h.Class("button"), h.Href(inspectURL(id, kind)), g.If(kind == inspect.CPU, h.Data("wait", "Profiling…")), text(label))
+		return h.A(h.Class("button"), h.Href(inspectURL(e.ID, kind)), g.If(kind == inspect.CPU, h.Data("wait", "Profiling…")), text(label))
 	}
-	return span("buttons", button(inspect.Log, "Log"), button(inspect.CPU, "CPU"), button(inspect.Heap, "Heap"), button(inspect.Goroutines, "Stacks"))
+	return span("buttons", button(inspect.Log, "Log"),
+		g.If(!e.Ended(), g.Group{button(inspect.CPU, "CPU"), button(inspect.Heap, "Heap"), button(inspect.Goroutines, "Stacks")}))
 }

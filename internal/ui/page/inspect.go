@@ -2,6 +2,7 @@ package page
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/task"
 	"github.com/hibana-go/hibana/internal/ui/access"
 	"github.com/hibana-go/hibana/internal/ui/human"
@@ -36,25 +38,85 @@ func (a Application) serveInspect(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusBadRequest, err.Error())
 		return
 	}
-	id := task.ExecutorID(v.query.Get("executor"))
-	running := id == inspect.Driver || slices.ContainsFunc(a.Store.Executors(), func(e status.Executor) bool { return e.ID == id && !e.Ended() })
-	if a.Inspect == nil || !running {
+	e, ok := a.executor(task.ExecutorID(v.query.Get("executor")))
+	if !ok || e.Ended() && request.Kind != inspect.Log {
 		refuse(http.StatusNotFound, "No such executor is running.")
 		return
 	}
-	taken, err := a.Inspect(r.Context(), id, request)
-	switch {
-	case err != nil:
-		refuse(http.StatusBadGateway, err.Error())
-	case raw:
+	taken, err := a.Inspect(r.Context(), e.ID, request)
+	if err == nil && raw {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		if request.Kind == inspect.CPU || request.Kind == inspect.Heap {
 			w.Header().Set("Content-Type", "application/octet-stream")
 		}
 		_, _ = w.Write(taken)
-	default:
-		v.frame("Executors", v.inspected(id, request, taken)).serve(w)
+		return
 	}
+	code, explanation := explainRefusal(e, request.Kind, err)
+	switch {
+	case raw:
+		refuse(code, explanation)
+	case request.Kind == inspect.Log:
+		v.frame("Executors", logPage(e, taken, explanation)).serve(w)
+	case err != nil:
+		title := inspectTitles[request.Kind]
+		v.frame("Executors", document{title: title, status: code, content: g.Group{inspectHeading(e, request.Kind), div("warning", text(explanation))}}).serve(w)
+	default:
+		v.frame("Executors", inspected(e, request, taken)).serve(w)
+	}
+}
+
+// executor finds a process that can be inspected, or once could.
+func (a Application) executor(id task.ExecutorID) (_ status.Executor, ok bool) {
+	if a.Inspect == nil {
+		return status.Executor{}, false
+	}
+	executors := a.Store.Executors()
+	if i := slices.IndexFunc(executors, func(e status.Executor) bool { return e.ID == id }); i >= 0 {
+		return executors[i], true
+	}
+	return status.Executor{ID: id}, id == inspect.Driver
+}
+
+// explainRefusal says why an inspection failed, and what to do. The explanation is empty if err is nil.
+func explainRefusal(e status.Executor, kind inspect.Kind, err error) (code int, explanation string) {
+	name := executorName(e.ID)
+	switch {
+	case err == nil:
+		return http.StatusOK, ""
+	case errors.Is(err, inspect.ErrBusy):
+		return http.StatusConflict, fmt.Sprintf("Another CPU profile of %s is being taken, and a process can take only one at a time. Try again in a few seconds.", name)
+	case e.Ended():
+		return http.StatusNotFound, fmt.Sprintf("The log of %s can no longer be read from here (%v). The cluster may still have it: try the master's page, yarn logs or kubectl logs.", name, err)
+	case kind == inspect.Log:
+		return http.StatusBadGateway, fmt.Sprintf("The log of %s cannot be read just now (%v).", name, err)
+	default:
+		return http.StatusBadGateway, fmt.Sprintf("The driver cannot reach %s (%v). It may be stopped, short of memory or cut off. If it stays silent for %s, it is replaced.",
+			name, err, conf.NetworkTimeout.Name)
+	}
+}
+
+var inspectTitles = map[inspect.Kind]string{inspect.Log: "Log", inspect.Goroutines: "Stacks", inspect.CPU: "CPU profile", inspect.Heap: "Heap profile"}
+
+func inspectHeading(e status.Executor, kind inspect.Kind) g.Node {
+	return heading(inspectTitles[kind]+" of "+executorName(e.ID), g.If(e.Ended(), labelledPill(status.Killed, "removed")), inspectButtons(e))
+}
+
+func textCard(e status.Executor, kind inspect.Kind, taken []byte) g.Node {
+	return card(inspectTitles[kind], link(inspectURL(e.ID, kind)+"&raw=true", "Plain text"), logView(taken))
+}
+
+// logPage stays live when the log cannot be read, and shows the last copy of it if there is one.
+func logPage(e status.Executor, log []byte, trouble string) document {
+	if trouble != "" && len(log) > 0 {
+		trouble += " This is the last that was read of it."
+	}
+	return livePage("Log",
+		inspectHeading(e, inspect.Log),
+		g.If(e.Ended(), div("warning", stableKey("removed"), textf("Removed at %s: %s", clock(e.End), e.Reason))),
+		g.If(trouble != "", div("warning", text(trouble))),
+		g.If(trouble == "" || len(log) > 0, textCard(e, inspect.Log, log)),
+	)
 }
 
 func logView(log []byte) g.Node {
@@ -64,11 +126,11 @@ func logView(log []byte) g.Node {
 	return div("log", preformatted(string(log)))
 }
 
-func (v view) inspected(id task.ExecutorID, request inspect.Request, taken []byte) document {
-	title := map[inspect.Kind]string{inspect.Log: "Log", inspect.Goroutines: "Stacks", inspect.CPU: "CPU profile", inspect.Heap: "Heap profile"}[request.Kind]
-	top := heading(title+" of "+executorName(id), nil, inspectButtons(id))
-	if request.Kind == inspect.Log || request.Kind == inspect.Goroutines {
-		return document{title: title, live: request.Kind == inspect.Log, content: g.Group{top, card(title, link(inspectURL(id, request.Kind)+"&raw=true", "Plain text"), logView(taken))}}
+// inspected shows stacks or a profile.
+func inspected(e status.Executor, request inspect.Request, taken []byte) document {
+	title, top := inspectTitles[request.Kind], inspectHeading(e, request.Kind)
+	if request.Kind == inspect.Goroutines {
+		return document{title: title, content: g.Group{top, textCard(e, request.Kind, taken)}}
 	}
 	root, err := inspect.CallTree(taken)
 	if err != nil {

@@ -41,7 +41,7 @@ type executorSummary struct {
 func (a api) executors(r *request, deadToo bool) []executorSummary {
 	return list(r.store.Executors(), func(e status.Executor) executorSummary {
 		logs := map[string]string{}
-		if a.Inspect != nil && !e.Ended() {
+		if a.Inspect != nil {
 			logs["stderr"] = "/inspect?" + url.Values{"executor": {string(e.ID)}, "kind": {string(inspect.Log)}, "raw": {"true"}}.Encode()
 		}
 		return executorSummary{

@@ -1,28 +1,19 @@
 package remote
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"io"
 	"maps"
-	"net/http"
 	"slices"
 	"sync/atomic"
-	"time"
 
-	"github.com/hibana-go/hibana/internal/cluster"
-	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/data/closure"
 	"github.com/hibana-go/hibana/internal/data/memory"
 	"github.com/hibana-go/hibana/internal/engine/driver/membership"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/executor/control"
 	"github.com/hibana-go/hibana/internal/event"
-	"github.com/hibana-go/hibana/internal/rpc"
 	"github.com/hibana-go/hibana/internal/storage"
 	"github.com/hibana-go/hibana/internal/task"
-	"github.com/hibana-go/hibana/internal/ui/inspect"
 )
 
 // peer is an executor that takes orders.
@@ -139,22 +130,4 @@ func (b *Backend) receive(from task.ExecutorID, reports []control.Report) {
 		}
 	}
 	passOn()
-}
-
-// Inspect returns a profile or the log of an executor.
-func (b *Backend) Inspect(ctx context.Context, id task.ExecutorID, request inspect.Request) ([]byte, error) {
-	m := b.roster.Member(id)
-	if m == nil {
-		return nil, fmt.Errorf("executor %s is not running", id)
-	}
-	if keeper, ok := b.manager.(cluster.OutputKeeper); ok && request.Kind == inspect.Log {
-		return keeper.Output(id), nil
-	}
-	patience := time.Duration(request.Seconds)*time.Second + conf.NetworkTimeout.Get(b.settings)
-	body, err := b.client.Stream(ctx, patience, http.MethodGet, m.Address, control.InspectPath+"?"+request.Query(), nil)
-	if err != nil {
-		return nil, err
-	}
-	defer body.Close()
-	return io.ReadAll(http.MaxBytesReader(nil, body, rpc.MaxMessage))
 }
