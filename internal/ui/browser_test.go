@@ -90,26 +90,45 @@ func (b browser) awaitText(text string) {
 	b.await(fmt.Sprintf("document.body.innerText.includes(%q)", text))
 }
 
-// review checks the page in both schemes, and photographs it into the folder $SCREENSHOTS if that is set.
+// expect fails the test unless a script is true now.
+func (b browser) expect(script string) {
+	b.t.Helper()
+	if !b.eval[bool]("Boolean(" + script + ")") {
+		b.t.Errorf("not true: %s\n%s", script, b.eval[string]("document.body.innerText"))
+	}
+}
+
+// layoutFaults lists what reaches past the window's edge, and the timeline's labels that overprint or are cut off.
+const layoutFaults = `{
+	const box = (e) => e.getBoundingClientRect();
+	const shown = (selector) => [...document.querySelectorAll(selector)].filter((e) => box(e).width > 0);
+	const edge = document.documentElement.clientWidth;
+	const outside = shown("nav a, .pill, .button, .pager > *, th, td").filter((e) => box(e).right > edge);
+	const overprinted = shown(".timeline .tasks text").filter((e, i, all) => box(e).right > (all[i + 1] ? box(all[i + 1]).left : box(e.parentNode).right));
+	[...outside, ...overprinted].map((e) => e.textContent).concat(document.documentElement.scrollWidth > edge ? ["the page"] : []);
+}`
+
+// review checks the page on a phone and a desktop, in both schemes, and photographs it into the folder $SCREENSHOTS if that is set.
 func (b browser) review(name string) {
 	b.t.Helper()
-	for scheme, background := range map[string]string{"light": "rgb(247, 246, 243)", "dark": "rgb(19, 19, 21)"} {
-		must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
-		if got := b.eval[string]("getComputedStyle(document.body).backgroundColor"); got != background {
-			b.t.Errorf("%s: the %s background is %s", name, scheme, got)
-		}
-		if dir := os.Getenv("SCREENSHOTS"); dir != "" {
-			must(0, os.MkdirAll(dir, 0o777))
-			must(0, os.WriteFile(filepath.Join(dir, name+"-"+scheme+".png"), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o666))
-		}
-	}
 	if b.eval[bool](`document.querySelector("main img") !== null || document.title === "ran"`) {
 		b.t.Errorf("%s: the user's text became markup", name)
 	}
-	for _, width := range []int64{390, 1280} {
+	for _, width := range []int64{360, 1280} {
 		b.do(chromedp.EmulateViewport(width, 800))
-		if got := b.eval[int64]("document.documentElement.scrollWidth"); got > width {
-			b.t.Errorf("%s is %d pixels wide in a window of %d", name, got, width)
+		if faults := b.eval[[]string](layoutFaults); len(faults) > 0 {
+			b.t.Errorf("%s: in a window of %d pixels, these do not fit: %q", name, width, faults)
+		}
+		for scheme, background := range map[string]string{"light": "rgb(247, 246, 243)", "dark": "rgb(19, 19, 21)"} {
+			must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
+			if got := b.eval[string]("getComputedStyle(document.body).backgroundColor"); got != background {
+				b.t.Errorf("%s: the %s background is %s", name, scheme, got)
+			}
+			if dir := os.Getenv("SCREENSHOTS"); dir != "" {
+				must(0, os.MkdirAll(dir, 0o777))
+				picture := must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))
+				must(0, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), picture, 0o666))
+			}
 		}
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"runtime"
-	"strings"
 	"sync"
 	"testing"
 
@@ -20,8 +20,10 @@ import (
 	"github.com/hibana-go/hibana/rdd"
 )
 
-// expectedOnConsole passes a live page's attempts to reach an application that has ended.
-func expectedOnConsole(message string) bool { return strings.Contains(message, "net::ERR_CONNECTION_") }
+// expectedOnConsole passes a live page's attempts to reach an application that has ended, and a refused inspection.
+func expectedOnConsole(message string) bool {
+	return regexp.MustCompile(`net::ERR_(CONNECTION_|EMPTY_RESPONSE)|status of (409|502)`).MatchString(message)
+}
 
 func serve(t *testing.T, site http.Handler) string {
 	server := httptest.NewServer(site)
@@ -100,7 +102,7 @@ func TestARunningJobInABrowser(t *testing.T) {
 	cancel()
 	b.awaitText("killed")
 	must(0, a.Close())
-	b.awaitText("disconnected")
+	b.awaitText("The application has ended")
 }
 
 func spinOnTheLast(t *rdd.Task, i int64, _ func(int64)) error {
@@ -129,4 +131,8 @@ func TestAHundredThousandTasksInABrowser(t *testing.T) {
 	b.await(firstRow(tasks - 1))
 	b.click("Last")
 	b.await(firstRow(49))
+	b.eval[bool](`document.querySelector(".pager input").select() ?? true`)
+	b.do(chromedp.SendKeys(chromedp.CSS(".pager input[type=number]"), "1000\r"))
+	b.await(firstRow(tasks - 1 - 999*50))
+	b.await(`document.querySelector("#tasks").getBoundingClientRect().top > 0`)
 }

@@ -96,7 +96,7 @@ const (
 )
 
 func tourSettings() []string {
-	return []string{"spark.files.maxPartitionBytes=16k", "hibana.shuffle.spillThreshold=64k", "spark.executorEnv.DB_PASSWORD=" + secret}
+	return []string{"spark.files.maxPartitionBytes=16k", "hibana.shuffle.spillThreshold=64k", "spark.executorEnv.DB_PASSWORD=" + secret, "spark.executorEnv.DSN=" + secret}
 }
 
 const twoExecutors = "local-cluster[2,1,512]"
