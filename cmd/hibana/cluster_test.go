@@ -302,7 +302,18 @@ func testStandardInput(c *testCluster) {
 func testExecutorOutput(c *testCluster) {
 	c.startMaster()
 	c.startWorker(1, 1)
-	c.submit(c.job, "say=from a task", "print=from the driver").exits(0).prints("from the driver")
+	gate := c.gate("gate")
+	driver := c.submit(c.job, "say=from a task", "print=from the driver", gate.step)
+	ui, executor := driver.says(`url=(http\S+)`), gate.await(1)[0]
+	c.wantInspections(ui, "from a task", "1")
+
+	c.check(syscall.Kill(executor, syscall.SIGABRT))
+	driver.says("lost an executor")
+	if log := c.inspect(ui, "1", "log"); !strings.Contains(log, "SIGABRT") || !strings.Contains(log, "from a task") {
+		c.t.Errorf("the log of the crashed executor is %s", log)
+	}
+	gate.open()
+	driver.exits(0).prints("from the driver", sums)
 	c.submit("--logs", c.firstApplication()+"/1").exits(0).prints("from a task")
 }
 

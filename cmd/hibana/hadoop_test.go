@@ -28,6 +28,8 @@ import (
 // awkward would not survive a shell, nor a NodeManager's own expansions.
 const awkward = "two \"words\" 'and' $HOME `true` <LOG_DIR> {{PWD}} \\\n"
 
+const uiToken = "0123456789abcdef"
+
 // TestHadoop runs the command and real jobs on Hadoop's own daemons.
 func TestHadoop(t *testing.T) {
 	hadooptest.Dir(t)
@@ -66,17 +68,19 @@ func testSort(u *hadoopUser, mode string) {
 	u.write("near", "from the client")
 	gate := u.gate("gate")
 	driver := u.submit("--deploy-mode", mode, "--queue", "reports", "--num-executors", "2", "--executor-cores", "2",
-		"--files", "near,hdfs://"+u.dir+"/far",
-		u.job, "sort=in,hdfs://hibana"+u.dir+"/out,"+gate.dir(), "file=near", "file=far", "echo="+awkward)
+		"--files", "near,hdfs://"+u.dir+"/far", "--conf", "hibana.ui.token="+uiToken,
+		u.job, "say=from a task", "sort=in,hdfs://hibana"+u.dir+"/out,"+gate.dir(), "file=near", "file=far", "echo="+awkward)
 	id := driver.says(applicationID)
 	executors := gate.await(2)
 
 	status := u.submit("--status", id).exits(0)
 	status.says(`^state +RUNNING`)
 	status.says(`^queue +(root\.)?reports`)
-	pages := uitest.Crawl(u.t, through(status.says(`^tracking URL +(\S+)`)))
+	proxy := status.says(`^tracking URL +(\S+)`)
+	pages := uitest.Crawl(u.t, through(proxy))
 	uitest.Expect(u.t, pages, "", "SaveAsTextFile")
 	uitest.Expect(u.t, pages, "executors", variable(executors[0], "NM_HOST"))
+	u.wantInspections(proxy+"t/"+uiToken+"/", "from a task", "1", "2")
 
 	hadooptest.Control(u.t, "preempt", variable(executors[0], "CONTAINER_ID"))
 	u.check(syscall.Kill(executors[1], syscall.SIGKILL))

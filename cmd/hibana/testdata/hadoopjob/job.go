@@ -33,6 +33,8 @@ func run(ctx context.Context, sc *rdd.Context, step string, values []string) err
 	case "echo":
 		fmt.Printf("%q\n", values[0])
 		return inTask(ctx, sc, func(*rdd.Task) (string, error) { return fmt.Sprintf("%q", os.Args[len(os.Args)-1]), nil })
+	case "say":
+		return sc.Range(0, 1, rdd.Partitions(1)).Foreach(ctx, func(int64) { fmt.Println(values[0]) })
 	case "file":
 		return inTask(ctx, sc, func(t *rdd.Task) (string, error) {
 			path, err := t.File(values[0])
