@@ -172,9 +172,12 @@ func (v view) taskTable(d status.StageDetail) g.Node {
 		}},
 		stateColumn(func(t *status.Task) status.State { return t.State }),
 		{title: "Executor", key: func(t *status.Task) int64 { return executorRanks[t.Executor] }, cell: func(t *status.Task) g.Node { return executorLink(d.Executors[t.Executor].ID) }},
-		textColumn("Locality", func(t *status.Task) string {
-			return map[event.Locality]string{event.ProcessLocal: "process", event.NodeLocal: "host", event.Anywhere: "remote", status.NoPreference: "–"}[t.Locality()]
-		}),
+		{title: "Locality", cell: func(t *status.Task) g.Node {
+			if t.Locality() == status.NoPreference {
+				return nothing()
+			}
+			return text(map[event.Locality]string{event.ProcessLocal: "process", event.NodeLocal: "host", event.Anywhere: "remote"}[t.Locality()])
+		}},
 		durationColumn("Launched at", func(t *status.Task) time.Duration { return t.Launch }),
 		durationColumn("Duration", func(t *status.Task) time.Duration { return t.Duration }),
 		durationColumn("Run time", func(t *status.Task) time.Duration { return t.Metrics.RunTime }),

@@ -31,6 +31,8 @@ func (d StageDetail) hotPartition(p pace) Finding {
 		return Finding{}
 	case running != nil && isSlow(running.workTime(), time.Duration(p.time)):
 		fate = running.took()
+	case attempt(Unfinished) != nil && isSlow(attempt(Unfinished).Duration, time.Duration(p.time)):
+		fate = "had not ended"
 	case attempt(Failed) != nil && sizes.Largest >= minFailedSkew:
 		fate = "failed"
 	default:
