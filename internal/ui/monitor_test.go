@@ -87,7 +87,7 @@ func testTour(t *testing.T, master string) {
 			t.Error("the log has a secret")
 		}
 		pages := uitest.Crawl(t, historyOf(t, logs))
-		uitest.Expect(t, pages, "", "finished "+master)
+		uitest.Expect(t, pages, "", "finished 1 job failed "+master)
 		expectTour(t, pages, "history/"+strings.TrimSuffix(name, ".jsonl")+"/")
 	})
 }
@@ -107,7 +107,7 @@ func expectTour(t *testing.T, pages map[string]uitest.Page, prefix string) {
 		"job?id=2":             {"Stage 3 skipped · 10 tasks"},
 		"stage?id=1&attempt=0": {"lines seen 3000"},
 		"stage?id=5&attempt=0": {"Not computed: the stage read a later RDD from the cache"},
-		"stage?id=6&attempt=0": {"Skewed partition. Partition", "A few keys hold most of the data", "Spill. Partition"},
+		"stage?id=6&attempt=0": {"Skewed partition. Partition", "A few keys hold most of the data", "Spill. Tasks held"},
 		"stage?id=7&attempt=0": {"Unsplittable file. book.txt.gz"},
 		"stage?id=8&attempt=0": {"Computed twice. MapPartitions at tour_test.go:", "was computed in stage 7"},
 		"failures":             {"panic: " + markup, "ui_test.application.tour.func"},

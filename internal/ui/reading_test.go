@@ -119,13 +119,21 @@ func TestAHotKeyInABrowser(t *testing.T) {
 	cancel()
 	job.Wait()
 
-	if _, err := mostlyZero(40_000).GroupByKey(rdd.Partitions(8)).Collect(t.Context()); err == nil {
+	if _, err := mostlyZero(12_000).GroupByKey(rdd.Partitions(8)).Collect(t.Context()); err == nil {
 		t.Fatal("the hot key fits in memory")
 	}
 	b.visit(a.UIURL() + "stage?id=4")
 	b.awaitText("and its task failed")
 	b.expect(`!document.body.innerText.includes("rdd.Partitions")`)
 	b.review("hot-key-failed")
+
+	names := a.Range(0, 1000).MapToPair(func(i int64) (int64, int64) { return i, i })
+	must(mostlyZero(1000).Join(names, rdd.Partitions(8)).Keys().Count(t.Context()))
+	b.visit(a.UIURL() + "stage?id=7")
+	b.awaitText("of the join went to")
+	b.click("Hot partitions in stage 8")
+	b.awaitText("Part of stage 7")
+	b.review("hot-key-shared")
 }
 
 func TestOnePanicInThreeJobsInABrowser(t *testing.T) {
