@@ -34,9 +34,23 @@ type rule struct {
 	pattern  func() *regexp.Regexp
 }
 
-// rules picks the few that are needed out of ua-parser's list. Loading the whole list, as its own
-// parser does, takes longer than analyzing a small log.
 var rules = sync.OnceValue(func() (rules []rule) {
+	// The list ends with its most general patterns, which settle most bots.
+	for _, expr := range slices.Backward(patterns()) {
+		tree, err := syntax.Parse(expr, syntax.Perl)
+		if err != nil {
+			panic(fmt.Sprintf("bots: ua-parser's list has a bad rule: %v", err))
+		}
+		for _, branch := range branches(tree) {
+			rules = append(rules, rule{wordsOf(branch, ""), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(branch.String()) })})
+		}
+	}
+	return rules
+})
+
+// patterns picks the few that are needed out of ua-parser's list. Loading the whole list, as its own
+// parser does, takes longer than analyzing a small log.
+func patterns() (exprs []string) {
 	const entryStart = "\n  - "
 	var picked []byte
 	for entry := range bytes.SplitSeq(uaparser.DefinitionYaml, []byte(entryStart)) {
@@ -52,15 +66,24 @@ var rules = sync.OnceValue(func() (rules []rule) {
 		panic(fmt.Sprintf("bots: ua-parser's list has changed its form: %v", err))
 	}
 	for _, entry := range entries {
-		expr := "(?" + entry.Flags + ":" + entry.Regex + ")"
-		tree, err := syntax.Parse(expr, syntax.Perl)
-		if err != nil {
-			panic(fmt.Sprintf("bots: ua-parser's list has a bad rule: %v", err))
-		}
-		rules = append(rules, rule{wordsOf(tree, ""), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })})
+		exprs = append(exprs, "(?"+entry.Flags+":"+entry.Regex+")")
 	}
-	return rules
-})
+	return exprs
+}
+
+// branches turns a pattern such as x(a|b) into xa and xb. One pattern ends in a choice of a hundred
+// names, and matching them all at once is slow, although an agent has the words of only one or two.
+func branches(re *syntax.Regexp) []*syntax.Regexp {
+	last := len(re.Sub) - 1
+	if re.Op != syntax.OpConcat || re.Sub[last].Op != syntax.OpCapture || re.Sub[last].Sub[0].Op != syntax.OpAlternate {
+		return []*syntax.Regexp{re}
+	}
+	var all []*syntax.Regexp
+	for _, choice := range re.Sub[last].Sub[0].Sub {
+		all = append(all, &syntax.Regexp{Op: syntax.OpConcat, Sub: append(slices.Clone(re.Sub[:last]), choice)})
+	}
+	return all
+}
 
 // A wordTest reports whether a text in lower case has the words without which a pattern cannot match.
 // It rules out most browsers far sooner than the pattern would.

@@ -2,6 +2,7 @@ package bots
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestMatch(t *testing.T) {
 	}
 }
 
-func TestWordsNeverRuleOutAMatch(t *testing.T) {
+func TestAgreesWithTheWholePatterns(t *testing.T) {
 	log, err := os.ReadFile("../../../../shared/data/elastic-apache.log")
 	if err != nil {
 		t.Skip("no ../shared beside the checkout")
@@ -39,22 +40,21 @@ func TestWordsNeverRuleOutAMatch(t *testing.T) {
 		seen = append(seen, strings.Trim(line[strings.LastIndex(line, ` "`)+1:], "\"\n"))
 	}
 	slices.Sort(seen)
+	whole := regexp.MustCompile(strings.Join(patterns(), "|"))
 	var matches, passed int
 	for _, agent := range slices.Compact(seen) {
-		for _, r := range rules() {
-			hasWords := r.hasWords(strings.ToLower(agent))
-			if hasWords {
-				passed++
-			}
-			if r.pattern().MatchString(agent) {
-				matches++
-				if !hasWords {
-					t.Errorf("%s matches %s, but lacks its words", agent, r.pattern())
-				}
-			}
+		want := whole.MatchString(lookalikes.Replace(agent))
+		if Match(agent) != want {
+			t.Errorf("%s: want %v", agent, want)
+		}
+		if want {
+			matches++
+		}
+		if slices.ContainsFunc(rules(), func(r rule) bool { return r.hasWords(strings.ToLower(agent)) }) {
+			passed++
 		}
 	}
-	if matches < 40 || passed > 3*matches {
+	if matches < 40 || passed > 2*matches {
 		t.Errorf("%d matches, of %d that had the words", matches, passed)
 	}
 }
