@@ -26,6 +26,7 @@ var clientCases = map[string]string{ // what precedes the time: the client
 	"\x00\x00\x0010.0.0.1 - -":                    "10.0.0.1",
 	"\ufeff10.0.0.1 - -":                          "10.0.0.1",
 	"  10.0.0.1  -  - ":                           "10.0.0.1",
+	"10.0.0.1 | a.example |":                      "10.0.0.1",
 	"10.0.0.1 ident ann":                          "10.0.0.1",
 	"10.0.0.1 ident -":                            "10.0.0.1",
 	"10.0.0.1 - Ann B Lee":                        "10.0.0.1",

@@ -45,7 +45,7 @@ The formats of Apache, nginx, Caddy, Traefik, HAProxy, Envoy, Istio, IIS and AWS
 ALB, CloudFront and S3 are recognized, also inside Docker, containerd and syslog.
 
 A PATH is a file, folder, glob or URL, or - for standard input. Files may be
-compressed with gzip, zstd or bzip2.`,
+compressed with gzip, zstd, bzip2, xz and others.`,
 		Example: `  hibana logs /var/log/nginx/access.log*
   hibana logs --html report.html --top 25 logs/
   hibana logs --since 2h --status 5xx --path /api/ --group access.log

@@ -66,10 +66,13 @@ const (
 	Docker
 	Containerd
 	Syslog
+	// Viewer is kubectl, docker or docker compose, which label the lines that they show. It has no
+	// name, as they cannot be told apart.
+	Viewer
 )
 
 func (w Wrapper) String() string {
-	return [...]string{Docker: "docker", Containerd: "containerd", Syslog: "syslog"}[w]
+	return [...]string{Docker: "docker", Containerd: "containerd", Syslog: "syslog", Viewer: ""}[w]
 }
 
 // A Fault is why a line is not a request.

@@ -125,6 +125,17 @@ func quotedOrDash(w *words) (text string, ok bool) {
 	return "", w.next() == "-"
 }
 
+// fromEnvoyTime returns line from its [time] on, or "" if it cannot be Envoy's. Behind a prefix of
+// three words, such a line would pass for the common format, with the first word as its client.
+func fromEnvoyTime(line string) string {
+	before, _, _ := strings.Cut(line, `] "`)
+	prefix, timestamp, _ := cutTime(before)
+	if !isISOTime(timestamp) || strings.Contains(prefix, " - ") {
+		return ""
+	}
+	return line[len(prefix):]
+}
+
 // readEnvoy reads Envoy's default format. Istio's adds fields after the flags, and addresses at the end.
 //
 //	[time] "request" status flags received size ms ms "forwarded" "agent" "id" "host" "upstream"

@@ -90,7 +90,7 @@ func (r *Reader) read(line string, header *Header, e *Entry, depth int) Fault {
 		}
 	}
 	if depth < maxWrappers {
-		if wrapper, inner := unwrap(line); wrapper != Unwrapped {
+		if wrapper, inner := unwrap(line); wrapper != Unwrapped && !r.ownsPrefix(wrapper) {
 			f := r.read(inner, header, e, depth+1)
 			e.Wrapper = wrapper
 			if f == NoFault || r.template == nil {
@@ -113,10 +113,15 @@ func (r *Reader) read(line string, header *Header, e *Entry, depth int) Fault {
 	return r.readText(line, header, e)
 }
 
+// ownsPrefix reports whether what looks like the label of docker compose is a field of the format.
+func (r *Reader) ownsPrefix(wrapper Wrapper) bool {
+	return wrapper == Viewer && r.template != nil && strings.Contains(r.template.slots[0].until, " | ")
+}
+
 // readText tries each of the text formats. If none fits, the fault is the common format's, or the
 // W3C format's in a file that has a #Fields line.
 func (r *Reader) readText(line string, header *Header, e *Entry) Fault {
-	if line[0] == '[' && e.readEnvoy(line) {
+	if e.readEnvoy(fromEnvoyTime(line)) {
 		return NoFault
 	}
 	rest, f := e.readOrigin(line)

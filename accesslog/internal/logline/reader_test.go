@@ -104,6 +104,7 @@ var samples = []sample{
 
 	is(Envoy, envoyStart+`UF 0 512 25 - "192.0.2.7,10.0.0.2" "`+firefox+`" "id" "shop.example" "10.1.0.4:80"`, agent, host, timed, func(e *Entry) { e.Forwarded = e.Client }),
 	is(Envoy, envoyStart+`- 0 512 25 24 "-" "-" "id" "shop.example" "-"`, host, timed, client("-")),
+	is(Envoy, "shop web-7d9 proxy "+envoyStart+`- 0 512 25 24 "-" "-" "id" "shop.example" "-"`, host, timed, client("-")),
 	is(Istio, envoyStart+`UF upstream_reset{connection_failure} - "delayed connect error: 111" 0 512 25 - "203.0.113.9" "`+firefox+`" "id" "shop.example" "10.1.0.4:80" outbound|80||web - 10.1.0.2:8080 192.0.2.7:5000 - default`,
 		agent, host, timed, forwarded),
 	is(Istio, envoyStart+`- "-" "-" 0 512 25 24 "-" "-" "id" "shop.example" "10.1.0.4:80" inbound|80|| - 10.1.0.2:80 [2001:db8::7]:5000 -`, host, timed, client("2001:db8::7")),
@@ -130,8 +131,12 @@ func inDocker(line string) string {
 var prefixes = map[string]Wrapper{
 	"":           Unwrapped,
 	"\x00\ufeff": Unwrapped,
-	"2030-01-01T00:00:00.123456789Z stdout F ":                     Containerd,
-	"2030-01-01T00:00:00.1+02:00 stderr P ":                        Containerd,
+	"2030-01-01T00:00:00.123456789Z stdout F ":                 Containerd,
+	"2030-01-01T00:00:00.1+02:00 stderr P ":                    Containerd,
+	"2030-01-01T00:00:00.123456789Z ":                          Viewer,
+	"[pod/web-7d9/proxy] 2030-01-01T00:00:00.123456789+02:00 ": Viewer,
+	"web-1  | ": Viewer,
+	"web-1  | 2030-01-01T00:00:00.123456789Z ":                     Viewer,
 	"Jan  1 00:00:00 edge1 web[9]: ":                               Syslog,
 	"<134>Jan 11 00:00:00 haproxy[9]: ":                            Syslog,
 	"2030-01-01T00:00:00.123456+00:00 edge1 nginx: ":               Syslog,

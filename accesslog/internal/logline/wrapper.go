@@ -2,7 +2,7 @@ package logline
 
 import "strings"
 
-// unwrap returns the line that Docker, containerd or syslog collected, or else line itself.
+// unwrap returns the line inside a wrapper, or else line itself.
 func unwrap(line string) (Wrapper, string) {
 	rest, isDocker := strings.CutPrefix(line, `{"log":`)
 	if !isDocker {
@@ -17,7 +17,7 @@ func unwrap(line string) (Wrapper, string) {
 	return Unwrapped, line
 }
 
-// cutPrefix removes what containerd or syslog puts before a line.
+// cutPrefix removes what containerd, syslog or a viewer puts before a line.
 func cutPrefix(line string) (Wrapper, string) {
 	w := words(line)
 	if priority, ok := w.enclosed('<', '>'); ok && isNumber(priority) && strings.HasPrefix(string(w), "1 ") {
@@ -25,10 +25,19 @@ func cutPrefix(line string) (Wrapper, string) {
 	}
 	first := w.next()
 	switch {
+	case strings.HasPrefix(first, "[pod/") && strings.HasSuffix(first, "]"): // kubectl logs --prefix
+		return Viewer, string(w)
+	case strings.HasPrefix(trimLeftSpaces(string(w)), "| ") && !isAddress(first): // docker compose logs
+		w.next()
+		return Viewer, string(w)
 	case isISOTime(first):
 		after := w
 		if stream, tag := after.next(), after.next(); (stream == "stdout" || stream == "stderr") && (tag == "F" || tag == "P") {
 			return Containerd, trimLeftSpaces(string(after))
+		}
+		// --timestamps gives nanoseconds. Syslog and AWS, which also start with a time, give fewer digits.
+		if _, fraction, _ := strings.Cut(first, "."); countDigits(fraction) == 9 {
+			return Viewer, string(w)
 		}
 	case len(first) == 3 && first[0]-'A' < 26: // a month, as in "Mar  4 10:00:00"
 		if day, clock := w.next(), w.next(); !isNumber(day) || len(clock) < 8 || clock[2] != ':' {
