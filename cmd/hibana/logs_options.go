@@ -59,7 +59,7 @@ func parseZone(name string) (*time.Location, error) {
 var momentLayouts = []string{
 	time.DateOnly, "2006-01-02 15:04", time.DateTime, "2006-01-02T15:04", "2006-01-02T15:04:05",
 	time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700",
-	"2/Jan/2006:15:04:05 -0700", "2/Jan/2006:15:04:05",
+	"2/Jan/2006:15:04:05 -0700", "2/Jan/2006:15:04:05", "2006-01-02 15:04 -07:00", "2006-01-02 15:04:05 -07:00",
 }
 
 // parseMoment reads a time, by default in zone, or a length of time before now. "" gives the zero time.
@@ -81,6 +81,14 @@ func parseMoment(text string, now time.Time, zone *time.Location) (time.Time, er
 	for _, layout := range momentLayouts {
 		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
 			return t, nil
+		}
+	}
+	for _, layout := range []string{"2006-01-02 15:04 MST", "2006-01-02 15:04:05 MST"} {
+		// An abbreviation means different things in different places, so it must be one of zone's.
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil && t.Location() == zone {
+			return t, nil
+		} else if err == nil {
+			return time.Time{}, fmt.Errorf("%q is not on the clock of %s; give its zone with --timezone", text, zone)
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is neither a time such as '2026-03-04 10:00' nor an age such as 90m or 7d", text)

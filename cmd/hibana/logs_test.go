@@ -34,3 +34,22 @@ func TestLogsReadsMoments(t *testing.T) {
 		}
 	}
 }
+
+func TestLogsReadsTheTimesThatItShows(t *testing.T) {
+	want := time.Date(2026, 7, 4, 12, 0, 0, 0, time.UTC)
+	for _, name := range []string{"UTC", "Europe/Berlin", "Europe/Istanbul", "+05:30"} {
+		zone, err := parseZone(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, layout := range []string{"2006-01-02 15:04 MST", "2006-01-02 15:04:05 MST"} {
+			shown := want.In(zone).Format(layout)
+			if got, err := parseMoment(shown, time.Time{}, zone); err != nil || !got.Equal(want) {
+				t.Errorf("%s: got %v, %v", shown, got, err)
+			}
+		}
+		if got, err := parseMoment("2026-07-04 12:00 PDT", time.Time{}, zone); err == nil {
+			t.Errorf("in %s, another zone's time was read as %v", name, got)
+		}
+	}
+}
