@@ -100,6 +100,9 @@ func notes(r *Report, t *tally, l *leaders, rules *rules) []string {
 			note("%s of the requests come from %s, which looks like a proxy. --client forwarded takes the client from X-Forwarded-For.",
 				percent(client.Hits, r.Requests()), printable(client.Name))
 		}
+		if client.Name == "-" && 2*client.Hits > r.Requests() {
+			note("No client was found in %s. If the lines have one, --log-format can say where.", counted(client.Hits, "request"))
+		}
 	}
 	if rules.forwarded && t.forwarded == 0 && r.Requests() > 0 {
 		note("--client forwarded changed nothing, as no line has another address in X-Forwarded-For. --log-format can say where that field is.")

@@ -155,6 +155,7 @@ func TestProxyIsPointedOut(t *testing.T) {
 		"a public address":   {via("198.51.100.1", "192.0.2.9", 20), false, "198.51.100.1", ""},
 		"no such field":      {via("10.0.0.2", "-", 20), false, "10.0.0.2", ""},
 		"the option in vain": {via("10.0.0.2", "-", 20), true, "10.0.0.2", "changed nothing"},
+		"no client at all":   {[]string{`{"ts":1772618405,"who":"192.0.2.9","uri":"/","status":200,"size":1}`}, false, "-", "No client was found in 1 request"},
 		"one of many":        {append(via("10.0.0.2", "192.0.2.9", 12), via("10.0.0.3", "-", 8)...), false, "10.0.0.2", ""},
 	} {
 		r := scannedWith(Options{Top: 1, ForwardedClient: c.forwarded}, "a.log", c.lines...)

@@ -9,6 +9,9 @@ import (
 // in those that extend it.
 func (e *Entry) readCombined(s string) Fault {
 	rest, f := e.readExchange(s)
+	if f == BadStatus && e.readTraefikWithoutStatus(s) {
+		return NoFault
+	}
 	if f != NoFault || rest == "" {
 		return f
 	}
@@ -72,5 +75,20 @@ func (e *Entry) readTraefikTail(w words) bool {
 	e.Format = Traefik
 	last := string(w[strings.LastIndexByte(string(w), ' ')+1:])
 	e.Duration, e.Timed = parseDuration(strings.TrimSuffix(last, "ms"), time.Millisecond)
+	return true
+}
+
+// readTraefikWithoutStatus reads a request that reached no backend, for which Traefik logs dashes
+// as the status and size.
+func (e *Entry) readTraefikWithoutStatus(s string) bool {
+	request, rest, _ := strings.Cut(s, `" - - `)
+	w := words(rest)
+	referrer, _ := w.quoted()
+	agent, hasAgent := w.quoted()
+	if !hasAgent || strings.Contains(request, `] "`) || !e.readTraefikTail(w) {
+		return false
+	}
+	e.Method, e.Endpoint = splitRequest(request)
+	e.Referrer, e.UserAgent = present(referrer), present(agent)
 	return true
 }

@@ -38,6 +38,7 @@ const (
 	Caddy
 	TraefikJSON
 	EnvoyJSON
+	CloudFrontJSON
 	ALB
 	S3
 	CloudFront
@@ -51,7 +52,7 @@ const (
 func (f Format) String() string {
 	return [...]string{
 		Common: "common", Combined: "combined", IngressNginx: "ingress-nginx", Traefik: "traefik",
-		JSON: "json", Caddy: "caddy", TraefikJSON: "traefik-json", EnvoyJSON: "envoy-json",
+		JSON: "json", Caddy: "caddy", TraefikJSON: "traefik-json", EnvoyJSON: "envoy-json", CloudFrontJSON: "cloudfront-json",
 		ALB: "alb", S3: "s3", CloudFront: "cloudfront", W3C: "w3c",
 		HAProxy: "haproxy", Envoy: "envoy", Istio: "istio", Custom: "custom",
 	}[f]

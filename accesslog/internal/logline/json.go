@@ -38,9 +38,12 @@ func (e *Entry) readJSON(text string) Fault {
 		}
 	case EnvoyJSON:
 		v.set(millisecondsField, v[durationField])
+	case CloudFrontJSON:
+		v[timeOfDayField], v[agentField] = v[logTimeField], percentDecoded(v[agentField])
 	}
+	v.set(logTimeField, v[dateField])
 	// Envoy logs a TCP connection, and nginx a request that never came, with a client but no path.
-	if v[statusField] == "" || cmp.Or(v[requestField], v[targetField], v[pathField], v[clientField], v[peerField]) == "" {
+	if cmp.Or(v[statusField], v[firstStatusField]) == "" || cmp.Or(v[requestField], v[targetField], v[pathField], v[clientField], v[peerField]) == "" {
 		return NoRequestInJSON
 	}
 	e.Format = line.format
@@ -65,7 +68,7 @@ func (l *jsonLine) readObject(level jsonLevel) bool {
 func (l *jsonLine) readMember(level jsonLevel, key string) bool {
 	var f field
 	switch isObject := l.peek() == '{'; {
-	case isObject && level == inLine && key == "request":
+	case isObject && level == inLine && (key == "request" || key == "httpRequest"):
 		return l.readObject(inRequest)
 	case isObject && level == inRequest && key == "headers":
 		l.format = Caddy
@@ -93,19 +96,24 @@ func (l *jsonLine) fieldOf(key string) field {
 	case "response_flags":
 		l.format = EnvoyJSON
 		return ignored
+	case "x-edge-location", "x-edge-request-id":
+		l.format = CloudFrontJSON
+		return ignored
 	case "client_ip", "ClientHost", "client", "clientip", "ip":
 		return clientField
-	case "remote_ip", "ClientAddr", "downstream_remote_address", "remote_address", "remote":
+	case "remote_ip", "ClientAddr", "downstream_remote_address", "remote_address", "remote", "remoteIp", "remoteAddr":
 		return peerField
-	case "x_forwarded_for", "x-forwarded-for", "forwarded_for", "xff":
+	case "x_forwarded_for", "forwarded_for", "xff":
 		return forwardedField
-	case "StartUTC", "start_time":
+	case "StartUTC", "start_time", "timestamp(ms)":
 		return timeField
 	case "ts", "time", "timestamp", "@timestamp", "StartLocal":
 		return logTimeField
-	case "method", "RequestMethod", "http_method":
+	case "date":
+		return dateField
+	case "method", "RequestMethod", "http_method", "requestMethod":
 		return methodField
-	case "RequestPath", "url", "request_url":
+	case "RequestPath", "url", "request_url", "requestUrl", "requestUri", "x-envoy-origin-path":
 		return targetField
 	case "path", "request_path":
 		return pathField
@@ -113,19 +121,23 @@ func (l *jsonLine) fieldOf(key string) field {
 		return queryField
 	case "response_code", "status_code", "response_status", "http_status":
 		return statusField
-	case "size", "DownstreamContentSize", "bytes", "response_size", "body_bytes":
+	case "response":
+		return firstStatusField // It gives way to the others, as it may also be a body.
+	case "size", "DownstreamContentSize", "bytes", "response_size", "body_bytes", "responseSize", "bodyBytesSent":
 		return sizeField
 	case "referer", "referrer", "http_referrer":
 		return referrerField
-	case "user_agent", "agent", "useragent", "ua":
+	case "user_agent", "agent", "useragent", "ua", "userAgent":
 		return agentField
-	case "RequestHost", "authority", "vhost":
+	case "RequestHost", "authority", ":authority", "vhost":
 		return hostField
+	case "cs(Host)":
+		return serverNameField
 	case "Duration":
 		return nanosecondsField
 	case "duration_ms":
 		return millisecondsField
-	case "duration", "response_time", "responsetime":
+	case "duration", "response_time", "responsetime", "requestTime", "latency":
 		return durationField
 	}
 	if f := nginxField(key); f != ignored {
@@ -133,6 +145,9 @@ func (l *jsonLine) fieldOf(key string) field {
 	}
 	if header, isTraefik := strings.CutPrefix(key, "request_"); isTraefik {
 		return headerField(header)
+	}
+	if strings.Contains(key, "-") || strings.HasPrefix(key, "cs(") { // a field of the W3C format, or a header
+		return w3cField(key)
 	}
 	return ignored
 }

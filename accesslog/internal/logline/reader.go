@@ -29,9 +29,9 @@ var (
 		"common": commonFormats, "combined": commonFormats, "apache": commonFormats,
 		"nginx": append([]Format{JSON}, commonFormats...), "ingress-nginx": {IngressNginx, JSON},
 		"traefik": {Traefik, TraefikJSON}, "traefik-json": {TraefikJSON}, "caddy": {Caddy},
-		"json": {JSON, Caddy, TraefikJSON, EnvoyJSON},
+		"json": {JSON, Caddy, TraefikJSON, EnvoyJSON, CloudFrontJSON},
 		"alb":  {ALB}, "s3": {S3}, "haproxy": {HAProxy},
-		"cloudfront": w3cFormats, "w3c": w3cFormats, "iis": w3cFormats,
+		"cloudfront": w3cFormats, "cloudfront-json": {CloudFrontJSON}, "w3c": w3cFormats, "iis": w3cFormats,
 		"envoy": envoyFormats, "istio": envoyFormats, "envoy-json": {EnvoyJSON},
 	}
 )

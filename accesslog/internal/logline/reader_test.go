@@ -85,6 +85,7 @@ var samples = []sample{
 	is(IngressNginx, "192.0.2.7 - [192.0.2.7]"+combinedLine[9:]+` 80 0.025 [shop-web-80] 10.1.0.4:80 512 0.024 503`, browser, timed),
 	is(IngressNginx, "[192.0.2.7]"+combinedLine[9:]+` 80 0.025 [shop-web-80] 10.1.0.4:80 512 0.024 503`, browser, timed),
 	is(Traefik, combinedLine+` 41 "web@docker" "http://10.1.0.4:80" 25ms`, browser, timed),
+	is(Traefik, strings.Replace(combinedLine, "503 512", "- -", 1)+` 41 "-" "-" 25ms`, browser, timed, noStatus, func(e *Entry) { e.Size = 0 }),
 
 	is(HAProxy, `192.0.2.7:5000 [04/Mar/2026:10:00:05.310] web app/s1 1/0/2/20/25 503 512 - - ---- 1/1/0/0/0 0/0 "GET /a?b=1 HTTP/1.1"`, timed),
 	is(HAProxy, `2001:db8::7:5000 [04/Mar/2026:10:00:05.310] web~ app/<NOSRV> 1/-1/-1/-1/+25 503 +512 - - SC-- 1/1/0/0/0 0/0 {a "b"|c} {d} "GET https://shop.example/a?b=1 HTTP/2.0" 0/0/0/0/0 shop.example/TLSv1.3/X`,
@@ -117,6 +118,13 @@ var samples = []sample{
 		agent, host, timed),
 	is(EnvoyJSON, `{"authority":"shop.example","bytes_sent":512,"downstream_remote_address":"192.0.2.7:5000","duration":25,"method":"GET","path":"/a?b=1","response_code":503,"response_flags":"UF","start_time":"2026-03-04T10:00:05.310Z","user_agent":null,"x_forwarded_for":null}`,
 		host, timed),
+	is(EnvoyJSON, `{":authority":"shop.example","bytes_sent":512,"downstream_remote_address":"192.0.2.7:5000","duration":25,"method":"GET","response_code":503,"response_flags":"UF","start_time":"2026-03-04T10:00:05.310Z","user-agent":"`+firefox+`","x-envoy-origin-path":"/a?b=1","x-forwarded-for":"203.0.113.9"}`,
+		agent, host, timed, forwarded),
+	is(CloudFrontJSON, `{"date":"2026-03-04","time":"10:00:05","x-edge-location":"FRA1","sc-bytes":"512","c-ip":"192.0.2.7","cs-method":"GET","cs(Host)":"d1.example","cs-uri-stem":"/a","sc-status":"503","cs(Referer)":"https://r.example/","cs(User-Agent)":"`+strings.ReplaceAll(firefox, " ", "%20")+`","cs-uri-query":"b=1","x-host-header":"shop.example","cs-bytes":"90","time-taken":"0.025","x-forwarded-for":"-"}`,
+		browser, host, timed),
+	is(JSON, `{"date":"2026-03-04T10:00:05Z","httpRequest":{"requestMethod":"GET","requestUrl":"https://shop.example/a?b=1","status":503,"responseSize":"512","userAgent":"`+firefox+`","remoteIp":"192.0.2.7","latency":"0.025s"}}`,
+		agent, host, timed),
+	is(JSON, `{"time":"04/Mar/2026:10:00:05 +0000","remote_ip":"192.0.2.7","request":"GET /a?b=1 HTTP/1.1","response":503,"bytes":512}`),
 	is(JSON, `{"time_local":"04/Mar/2026:11:00:05 +0100","remote_addr":"192.0.2.7","remote_user":"","request":"GET /a?b=1 HTTP/1.1","status":"503","bytes_sent":"700","body_bytes_sent":"512","request_time":"0.025","http_referrer":"","http_user_agent":"`+firefox+`"}`,
 		agent, timed),
 	is(JSON, `{ "msec": 1772618405.310, "ip": "192.0.2.7", "method": "GET", "uri": "\/a", "args": "b\u003d1", "upstream_time": , "status": 503, "size": 512, "duration": 25 }`),
@@ -208,9 +216,10 @@ func TestW3CFollowsTheLatestFields(t *testing.T) {
 }
 
 var faults = map[string]Fault{
-	inDocker(""):                       Blank,
-	"2030-01-01T00:00:00.1Z stdout F ": Blank,
-	"# a comment":                      NoTime,
+	inDocker(""):                                       Blank,
+	"2030-01-01T00:00:00.1Z stdout F ":                 Blank,
+	strings.Replace(combinedLine, "503 512", "- -", 1): BadStatus,
+	"# a comment":                                      NoTime,
 	inDocker("2026/03/04 10:00:05 [error] 7#7: no live upstreams"):                   NoTime,
 	"2030-01-01T00:00:00.1Z stdout F " + envoyStart + "- 0":                          NoClient,
 	`192.0.2.7:5000 [04/Mar/2026:10:00:05.310] db db/s1 0/0/25 512 -- 1/1/0/0/0 0/0`: NoTime,
@@ -253,7 +262,7 @@ func TestCutLinesAreNotMisread(t *testing.T) {
 func TestUsualLinesDoNotAllocate(t *testing.T) {
 	var e Entry
 	for _, s := range samples {
-		if strings.Contains(s.line, `\`) || strings.Contains(s.line, "80?") {
+		if strings.Contains(s.line, `\`) || strings.Contains(s.line, "80?") || s.format == CloudFrontJSON {
 			continue // These need text that is not in the line.
 		}
 		if n := testing.AllocsPerRun(5, func() { new(Reader).Read(s.line, nil, &e) }); n != 0 {

@@ -91,9 +91,7 @@ func (h *Header) read(line string, e *Entry) Fault {
 	if h.cloudFront {
 		e.Format = CloudFront
 		v[secondsField] = v[durationField]
-		if agent, err := url.PathUnescape(v[agentField]); err == nil {
-			v[agentField] = agent
-		}
+		v[agentField] = percentDecoded(v[agentField])
 	} else {
 		e.Format = W3C
 		// The standard asks for seconds with a fraction. IIS logs whole milliseconds, and a plus for a space.
@@ -105,6 +103,14 @@ func (h *Header) read(line string, e *Entry) Fault {
 		}
 	}
 	return v.fill(e)
+}
+
+// percentDecoded undoes CloudFront's escapes. It leaves text with a broken one as logged.
+func percentDecoded(s string) string {
+	if decoded, err := url.PathUnescape(s); err == nil {
+		return decoded
+	}
+	return s
 }
 
 // split reports whether the line has one value for each column.
