@@ -75,6 +75,14 @@ func TestMistakesFailTheTest(t *testing.T) {
 				return true
 			})
 		}},
+		{"a sync.Map", "a task changed seen,", func(_ *rdd.Context, numbers rdd.RDD[int64]) rdd.RDD[int64] {
+			var seen sync.Map
+			return numbers.Filter(func(n int64) bool { seen.Store(n, true); return true })
+		}},
+		{"a strings.Builder", "a task changed text,", func(_ *rdd.Context, numbers rdd.RDD[int64]) rdd.RDD[int64] {
+			var text strings.Builder
+			return numbers.Filter(func(int64) bool { text.WriteByte('.'); return true })
+		}},
 		{"a variable of a reduce function", "a task changed calls,", func(_ *rdd.Context, numbers rdd.RDD[int64]) rdd.RDD[int64] {
 			calls := 0
 			return numbers.KeyBy(func(int64) int64 { return 0 }).ReduceByKey(func(a, _ int64) int64 { calls++; return a }).Values()
@@ -180,5 +188,35 @@ func TestTheEnginesOwnBuffersAreNoMistake(t *testing.T) {
 	}
 	if n := succeeds[int64](t)(sc.TextFile(dir).Distinct().Count(t.Context())); n != 1001 {
 		t.Errorf("got %d different lines, want a header and 1000 more", n)
+	}
+}
+
+func TestAJoinWithAHotKeyIsCheckedLikeAnyOther(t *testing.T) {
+	needsCopier(t)
+	const n = 20_000
+	s := &spy{T: t}
+	sc := rddtest.New(s, rddtest.Setting("hibana.testing.forceChoices", "true"))
+	byKey := func(n int64) rdd.PairRDD[int64, int64] {
+		return sc.Range(0, n).KeyBy(func(i int64) int64 { return i % 2 * (i % 100) })
+	}
+	joined, rows := byKey(n).Join(byKey(2), rdd.Partitions(4)).Keys(), sc.Counter("")
+	got := succeeds[int64](t)(joined.Process(func(task *rdd.Task, _ int64, emit func(int64)) error {
+		rows.Add(task, 1)
+		emit(1)
+		return nil
+	}).Reduce(t.Context(), rdd.Sum))
+	if want := int64(n/2 + n/100); got != want || rows.Value() != want || s.failures != nil {
+		t.Errorf("got %d rows, a count of %d and the failures %q; want %d", got, rows.Value(), s.failures, want)
+	}
+
+	var hot int64
+	succeeds[int64](t)(joined.Map(func(key int64) int64 {
+		if key == 0 {
+			hot++
+		}
+		return key
+	}).Reduce(t.Context(), rdd.Sum))
+	if len(s.failures) != 1 || !strings.Contains(s.failures[0], "a task changed hot,") {
+		t.Errorf("got the failures %q, want one about hot", s.failures)
 	}
 }

@@ -1,8 +1,12 @@
 package closure
 
 import (
+	"bytes"
+	"container/list"
+	"encoding/binary"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -97,11 +101,29 @@ func appendMemory(dst []byte, l *layout, base unsafe.Pointer, n int) []byte {
 				dst = appendMemory(dst, s.elem(), p, s.n)
 			case slotCustom: // its memory may change as it is used, as a strings.Replacer's does
 				dst, _ = s.custom.Append(dst, p)
-			case slotRefused: // it was zero, so it can only have become a cache, as a sync.Pool does
+			case slotRefused: // it was zero, and may have become a cache, as a sync.Pool does
+				dst = binary.AppendUvarint(dst, uint64(gathered(reflect.NewAt(s.typ, p).Interface())))
 			default:
 				dst = append(dst, unsafe.Slice((*byte)(p), s.typ.Size())...)
 			}
 		}
 	}
 	return dst
+}
+
+// gathered returns how much one of the standard library's containers holds, and 0 for anything else.
+func gathered(pointer any) (n int) {
+	switch container := pointer.(type) {
+	case *bytes.Buffer:
+		return container.Len()
+	case *strings.Builder:
+		return container.Len()
+	case *list.List:
+		return container.Len()
+	case *sync.Map:
+		for range container.Range {
+			n++
+		}
+	}
+	return n
 }

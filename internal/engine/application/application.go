@@ -82,7 +82,7 @@ func Start(ctx context.Context, settings conf.Values, log *slog.Logger) (*Applic
 	for _, warning := range settings.Warnings() {
 		a.log.Warn(warning)
 	}
-	a.Driver = driver.New(a.driverConfig(err == nil))
+	a.Driver = driver.New(a.driverConfig(ctx, err == nil))
 	a.Graph = plan.NewGraph(a.Driver)
 	if err == nil {
 		a.Driver.Emit(&event.ApplicationStart{ID: a.id, Name: a.name(), Master: conf.Master.Get(settings), Settings: settings.Given()})
@@ -101,7 +101,7 @@ func (a *Application) name() string {
 	return cmp.Or(conf.AppName.Get(a.Settings), filepath.Base(os.Args[0]))
 }
 
-func (a *Application) driverConfig(monitored bool) driver.Config {
+func (a *Application) driverConfig(ctx context.Context, monitored bool) driver.Config {
 	cfg := driver.Config{
 		Scheduler: scheduler.NewConfig(a.Settings), Log: a.log,
 		MaxResultSize: conf.MaxResultSize.Get(a.Settings), MaxWaitingResults: min(32<<20, a.Memory/16),
@@ -109,6 +109,7 @@ func (a *Application) driverConfig(monitored bool) driver.Config {
 	if a.Master.Kind == cluster.Local {
 		cfg.Scheduler.MaxTaskFailures = cmp.Or(a.Master.MaxFailures, conf.TaskMaxFailures.Get(a.Settings), 1)
 		cfg.Scheduler.ProcessWait, cfg.Scheduler.NodeWait = 0, 0
+		cfg.Scheduler.WholePartitions = local.CopierOf(ctx) != nil
 	}
 	if monitored && a.monitor.Listens() {
 		cfg.Listener, cfg.ShowAccumulators = &a.monitor, a.monitor.Records()

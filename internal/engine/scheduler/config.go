@@ -19,6 +19,9 @@ type Config struct {
 	NodeWait            time.Duration
 	Speculation         SpeculationConfig
 	Exclusion           ExclusionConfig
+
+	// WholePartitions has no setting. It keeps a join's hot partitions from being shared between tasks.
+	WholePartitions bool
 }
 
 // SpeculationConfig says when a task is slow enough to be worth a second attempt.

@@ -37,7 +37,7 @@ type sharing struct {
 
 // share looks for hot partitions in a stage that has become ready. If it shares any, the stage must now wait for their pieces.
 func (s *Scheduler) share(st *stage) (waits bool) {
-	if st.sharing.isDecided || st.Helps != nil {
+	if st.sharing.isDecided || st.Helps != nil || s.cfg.WholePartitions {
 		return false
 	}
 	st.sharing.isDecided = true

@@ -11,6 +11,7 @@ import (
 )
 
 // A Copier stands between the driver and its tasks, as the network does on a cluster. Only tests have one.
+// It may compute a partition twice, so its tasks are never given a [plan.Share] of one.
 type Copier interface {
 	// Pack takes a snapshot of a stage, and returns a function that makes the stage that one task runs.
 	Pack(*plan.Stage, *shared.Registry) (unpack func() (*plan.Stage, error), _ error)
@@ -21,6 +22,12 @@ type copierKey struct{}
 // WithCopier returns a context with which a local application starts with a copier.
 func WithCopier(ctx context.Context, c Copier) context.Context {
 	return context.WithValue(ctx, copierKey{}, c)
+}
+
+// CopierOf returns the copier that [WithCopier] has put in a context, or nil.
+func CopierOf(ctx context.Context) Copier {
+	c, _ := ctx.Value(copierKey{}).(Copier)
+	return c
 }
 
 // copiedStage is a [driver.Stage] whose tasks run what a copier makes.

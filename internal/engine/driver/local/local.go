@@ -41,7 +41,7 @@ type directory struct {
 // file finds the files that were added to the application.
 func Start(ctx context.Context, d *driver.Driver, cfg executor.Config, cores int, file func(name string) (path string, err error)) *Backend {
 	b := &Backend{driver: d, file: file, directories: map[task.ShuffleID]directory{}}
-	b.copier, _ = ctx.Value(copierKey{}).(Copier)
+	b.copier = CopierOf(ctx)
 	cfg.ID, cfg.Remote = executorID, b
 	cfg.Notify = func(n task.Notice) { d.Notice(executorID, n) }
 	cfg.Done = func(r executor.Result) { d.TasksEnded(r) }
