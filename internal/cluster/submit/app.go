@@ -103,7 +103,7 @@ func (a app) binary(ctx context.Context, platform string, portable bool, stderr 
 	if _, err := platformOf(binary); err != nil { // go build writes an archive for any other package
 		return "", errors.Join(fmt.Errorf("%s is not a main package", a.name), os.Remove(binary))
 	}
-	warnOfMistakes(ctx, build, a.target, stderr)
+	warnOfMistakes(ctx, build, a.target, binary, stderr)
 	return binary, nil
 }
 
