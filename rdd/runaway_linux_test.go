@@ -145,9 +145,9 @@ func TestAFatalErrorInAnExecutorNamesItsCauseAndPlace(t *testing.T) {
 	one := sc.Range(0, 1, rdd.Partitions(1))
 	same(t, must(one.Map(func(int64) int { return debug.SetMaxStack(32 << 20) }).First(t.Context())), 32<<20)
 	for want, f := range map[string]func(int64) int64{
-		`fatal error: stack overflow, in \S+\.recurse`:                    recurse,
-		`fatal error: concurrent map writes, in \S+\.writeMapTwiceAtOnce`: writeMapTwiceAtOnce,
-		`fatal error: .*(out of memory|-race mode), in \S+\.allocateTooMuch`:           allocateTooMuch,
+		`fatal error: stack overflow, in \S+\.recurse`:                       recurse,
+		`fatal error: concurrent map writes, in \S+\.writeMapTwiceAtOnce`:    writeMapTwiceAtOnce,
+		`fatal error: .*(out of memory|-race mode), in \S+\.allocateTooMuch`: allocateTooMuch,
 	} {
 		err := errorOf(one.Map(f).Count(t.Context()))
 		if err == nil || !regexp.MustCompile(`was lost: exit status 2: `+want+`\S* \(\S+runaway_linux_test.go:\d+\)`).MatchString(err.Error()) {

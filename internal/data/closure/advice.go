@@ -31,6 +31,8 @@ func Advice(pkg, name string) string {
 		return "use the Task that the function itself receives"
 	case strings.HasSuffix(pkg, "/hibana/rdd"):
 		return "join the two RDDs, or collect one first and broadcast it"
+	case pkg == "context" && strings.HasPrefix(name, "Cancel"):
+		return "return an error from the function, which ends the job"
 	case pkg == "context":
 		return "use Task.Context, or the context that MapConcurrent passes"
 	case within("log"):

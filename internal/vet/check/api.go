@@ -112,15 +112,23 @@ func (c *checker) shippedParameters(signature *types.Signature, body *ast.BlockS
 				shipments = append(shipments, Shipment{i, role})
 			} else if literal, ok := ast.Unparen(arg).(*ast.FuncLit); ok {
 				// A parameter that a task function calls travels with it, though nothing is known of its arguments.
-				for i, param := range params {
-					if is[*types.Signature](param.Type()) && c.mentions(literal, param) {
-						shipments = append(shipments, Shipment{i, Role{Operation: role.Operation}})
-					}
+				for _, i := range c.functionsUsed(literal, signature) {
+					shipments = append(shipments, Shipment{i, Role{Operation: role.Operation}})
 				}
 			}
 		})
 	}
 	return shipments
+}
+
+// functionsUsed returns the parameters of a signature that are functions, and that a literal mentions.
+func (c *checker) functionsUsed(literal *ast.FuncLit, signature *types.Signature) (params []int) {
+	for i := range signature.Params().Len() {
+		if param := signature.Params().At(i); is[*types.Signature](param.Type()) && c.mentions(literal, param) {
+			params = append(params, i)
+		}
+	}
+	return params
 }
 
 func (c *checker) mentions(code ast.Node, v *types.Var) bool {
@@ -142,9 +150,8 @@ func (w *walker) callAPI(f *types.Func, c call, x *ast.CallExpr) path {
 	case name == "ServeIfExecutor": // an executor gets no further
 		w.inJob = true
 	case name == "Main" || name == "Run":
+		w.inJob = true
 		if job := c.args[f.Signature().Params().Len()-1]; job.root != nil && job.root.function != nil {
-			defer func(was bool) { w.inJob = was }(w.inJob)
-			w.inJob = true
 			w.callUnknownTimes(job, c.pos)
 		}
 	}

@@ -152,11 +152,10 @@ func (w *walker) apply(f *types.Func, s *Summary, c call) path {
 	}
 	for _, callback := range s.Callbacks {
 		if arg, ok := c.args[callback.Param]; ok && arg.root.Kind == parameter && arg.steps == "" {
-			for _, site := range []**Site{&callback.Reused, &callback.MapRange} {
-				if *site != nil {
-					*site = new(w.seenFrom(**site, f, c.pos, false))
-				}
+			if callback.Reused != nil {
+				callback.Reused = new(w.seenFrom(*callback.Reused, f, c.pos, false))
 			}
+			callback.Order = w.orderAtCall(callback.Order, f, c)
 			w.noteCallback(arg.root.Index, callback)
 		}
 	}
@@ -196,7 +195,13 @@ func (c *checker) functionName(f *types.Func) string {
 func (w *walker) noteCallback(param int, inner Callback) {
 	own := w.summary.callback(param)
 	own.Reused = cmp.Or(own.Reused, inner.Reused)
-	own.MapRange = cmp.Or(own.MapRange, inner.MapRange, w.loopOrder(0).MapRange)
+	own.Order = own.Order.and(inner.Order)
+	for _, l := range w.loops {
+		if w.lastCallback > l.serial { // a loop that ends at its first call puts nothing in order
+			own.Order = own.Order.and(l.order)
+		}
+	}
+	w.lastCallback = w.fresh().root.serial
 }
 
 func (w *walker) callBuiltin(name string, x *ast.CallExpr) path {

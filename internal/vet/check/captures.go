@@ -27,7 +27,7 @@ func (c *checker) refusedCaptures(function ast.Node, s *Summary) (refused []Refu
 		v, isVariable := object.(*types.Var)
 		switch {
 		case isVariable && (v.IsField() || c.isGlobal(v)):
-		case is[*types.Signature](object.Type()):
+		case is[*types.Signature](object.Type()) && !cannotTravel(object.Type()):
 			if inner := c.resolve(name); inner != nil {
 				refused = append(refused, inner.Refused...)
 			}
@@ -53,6 +53,9 @@ func (c *checker) refusal(owner Owner, t types.Type, pos token.Pos, s *Summary) 
 		}
 	}
 	fields, found := search.find(t, "")
+	if c.isFilledPool(owner.variable) {
+		found = t
+	}
 	if found == nil || c.silenced[c.lineOf(pos)] {
 		return nil
 	}
@@ -65,6 +68,16 @@ func (c *checker) refusal(owner Owner, t types.Type, pos token.Pos, s *Summary) 
 	}
 	return []Refusal{{c.siteAt(pos), fmt.Sprintf("%s%s, of type %s, which cannot be sent to executors, so on a cluster the job fails; %s",
 		owner.Name, fields, c.typeName(found), advice)}}
+}
+
+// isFilledPool reports whether v is a sync.Pool that has a New function. Only a zero one travels.
+func (c *checker) isFilledPool(v *types.Var) bool {
+	definition := c.definitionOf(v)
+	if pointer, ok := definition.(*ast.UnaryExpr); ok {
+		definition = pointer.X
+	}
+	literal, ok := definition.(*ast.CompositeLit)
+	return ok && len(literal.Elts) > 0 && isNamed(c.Info.TypeOf(literal), "sync", "Pool")
 }
 
 func isEmptyContext(f *types.Func) bool {
@@ -123,9 +136,9 @@ func (s *refusalSearch) findInStruct(t types.Type, u *types.Struct, fields strin
 func cannotTravel(t types.Type) bool {
 	pkg, name := nameOf(pointee(t))
 	switch {
-	case is[*types.Chan](t), isDriverType(t), pkg == rddPath && name == "Task":
+	case is[*types.Chan](t), isDriverType(t), pkg == rddPath && name == "Task", isNamed(t, "context", "CancelFunc", "CancelCauseFunc"):
 		return true
-	case types.IsInterface(t):
+	case is[*types.Interface](t):
 		return statefulInterfaces[pkg+"."+name]
 	case pkg == "sync": // all but this are of use when they are zero
 		return name == "Cond"

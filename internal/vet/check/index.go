@@ -12,8 +12,10 @@ type index struct {
 	declarations map[*types.Func]*ast.FuncDecl
 	// assigned has the values that each variable or field is given. One that is not an expression of its own is nil.
 	assigned map[*types.Var][]ast.Expr
-	// lastUse is where each variable is last mentioned.
-	lastUse  map[*types.Var]token.Pos
+	// lastUse is where each variable is last mentioned outside the task functions of operations.
+	lastUse map[*types.Var]token.Pos
+	// inTasks has the syntax of those.
+	inTasks  map[ast.Node]bool
 	silenced map[line]bool
 }
 
@@ -27,7 +29,7 @@ func (c *checker) lineOf(pos token.Pos) line {
 }
 
 func (c *checker) buildIndex() {
-	c.index = index{map[*types.Func]*ast.FuncDecl{}, map[*types.Var][]ast.Expr{}, map[*types.Var]token.Pos{}, map[line]bool{}}
+	c.index = index{map[*types.Func]*ast.FuncDecl{}, map[*types.Var][]ast.Expr{}, map[*types.Var]token.Pos{}, map[ast.Node]bool{}, map[line]bool{}}
 	for _, file := range c.Files {
 		c.noteSilenced(file)
 		for n := range ast.Preorder(file) {
@@ -42,8 +44,16 @@ func (c *checker) indexNode(n ast.Node) {
 		if f, ok := c.Info.Defs[n.Name].(*types.Func); ok && n.Body != nil {
 			c.declarations[f] = n
 		}
+	case *ast.CallExpr:
+		if isAPI(c.functionOf(n.Fun)) {
+			c.shippedArguments(n, func(arg ast.Expr, _ Role) {
+				for inner := range ast.Preorder(arg) {
+					c.inTasks[inner] = true
+				}
+			})
+		}
 	case *ast.Ident:
-		if v, ok := c.Info.Uses[n].(*types.Var); ok {
+		if v, ok := c.Info.Uses[n].(*types.Var); ok && !c.inTasks[n] {
 			c.lastUse[v] = max(c.lastUse[v], n.Pos())
 		}
 	case *ast.AssignStmt:

@@ -65,10 +65,10 @@ func keyFault(t types.Type, fields string, seen map[types.Type]bool) string {
 	case *types.Interface:
 		return subject + "an interface; use a concrete type"
 	case *types.Struct:
-		switch owner := hiddenFieldsOwner(u); {
-		case isTime(t) || owner == "net/netip":
+		switch {
+		case isValueType(t):
 			return ""
-		case owner != "":
+		case hiddenFieldsOwner(u) != "":
 			return subject + "a library type with hidden fields; use a string or number made from it"
 		}
 		for f := range u.Fields() {

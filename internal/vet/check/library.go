@@ -57,6 +57,7 @@ func init() {
 	reads := []Effect{{Memory: of(0, indirect)}}
 
 	add("sort", "Ints Strings Float64s Slice SliceStable Sort Stable", elements)
+	add("sort", "Reverse", Summary{Result: new(of(0, ""))})
 	add("slices", "Sort SortFunc SortStableFunc Reverse", elements)
 	add("slices", "Compact CompactFunc Delete DeleteFunc Replace", inPlace)
 	add("slices", "Collect Values All Backward Clone Chunk", Summary{Effects: reads, ResultOrder: Order{Params: []int{0}}})
@@ -74,6 +75,7 @@ func init() {
 
 	add("bufio.Scanner", "Scan", writes(receiver, contents+indirect, unguarded))
 	add("bufio.Scanner", "Bytes", Summary{Result: new(of(receiver, contents))})
+	add("bufio.Reader", "ReadLine ReadSlice", Summary{Effects: writes(receiver, contents+indirect, unguarded).Effects, Result: new(of(receiver, contents))})
 	add("bytes.Buffer", "Reset Truncate", writes(receiver, contents+indirect, unguarded))
 	add("bytes.Buffer", "Bytes", Summary{Result: new(of(receiver, contents))})
 	add("bytes.Buffer", "Write WriteString WriteByte WriteRune ReadFrom", writes(receiver, indirect+".length;", unguarded))
@@ -91,6 +93,7 @@ func init() {
 	}
 	add("sync.Map", "Store LoadOrStore Swap CompareAndSwap Delete LoadAndDelete Clear", writes(receiver, indirect, underLock))
 	add("flag", "Parse", Summary{Effects: []Effect{{Memory: Memory{Owner: commandLine}, Write: true}}})
+	add("flag.FlagSet", "BoolVar DurationVar Float64Var IntVar Int64Var StringVar TextVar UintVar Uint64Var", writes(0, indirect, unguarded))
 
 	add(module+"/sketch.Quantiles", "Add Merge", itself)
 	add(module+"/sketch.Distinct", "Add AddBytes AddInt Merge", itself)
@@ -103,7 +106,8 @@ func librarySummary(f *types.Func) *Summary {
 
 // Many libraries have functions of these names, and they all treat their arguments alike.
 var (
-	decoders = words("Unmarshal Decode Scan Sscan Sscanf Sscanln Fscan Fscanf Fscanln")
+	decoders = words("Unmarshal UnmarshalRead UnmarshalStrict Decode DecodeFile")
+	scanners = words("Scan Sscan Sscanf Sscanln Fscan Fscanf Fscanln")
 	printers = words("Fprint Fprintf Fprintln")
 )
 
@@ -125,6 +129,8 @@ func (w *walker) callLibrary(f *types.Func, c call, x *ast.CallExpr, args []path
 			for _, place := range append(references(w.load(arg.target()), pointee(t)), arg.target()) {
 				w.write(place, w.guard, site)
 			}
+		case scanners[f.Name()] && is[*types.Pointer](t) && takesAnything(declared):
+			w.write(arg.target(), w.guard, site)
 		case printers[f.Name()] && i == 0 && (isNamed(pointee(t), "bytes", "Buffer") || isNamed(pointee(t), "strings", "Builder")):
 			w.write(arg.target().then(fieldStep("length")), w.guard, site)
 		case i == 0 && strings.HasPrefix(f.Name(), "Append") && is[*types.Slice](declared) && returnsOnly(f, declared):

@@ -138,11 +138,18 @@ type state struct {
 	cells map[path]path
 	// emitted has the places that have been passed to a callback, with the index of that parameter.
 	emitted map[path]int
+	// lastCallback is the walker's serial at the latest call of a callback.
+	lastCallback int
+	// inJob is set in code that only the driver runs.
+	inJob bool
 	// unreachable is set after a return or a jump.
 	unreachable bool
 }
 
-func (s state) clone() state { return state{maps.Clone(s.cells), maps.Clone(s.emitted), s.unreachable} }
+func (s state) clone() state {
+	s.cells, s.emitted = maps.Clone(s.cells), maps.Clone(s.emitted)
+	return s
+}
 
 // fresh returns a value that shares memory with nothing else.
 func (w *walker) fresh() path {
@@ -220,6 +227,9 @@ func references(value path, t types.Type) (places []path) {
 	case *types.Pointer, *types.Slice, *types.Map:
 		return []path{value.target()}
 	case *types.Struct:
+		if isValueType(t) {
+			return nil
+		}
 		for f := range u.Fields() {
 			places = append(places, references(value.field(fieldStep(f.Name())), f.Type())...)
 		}
@@ -237,6 +247,7 @@ func (w *walker) join(states ...state) {
 			joined = s
 		default:
 			maps.Copy(joined.emitted, s.emitted)
+			joined.lastCallback, joined.inJob = max(joined.lastCallback, s.lastCallback), joined.inJob && s.inJob
 			for cell := range joined.cells {
 				if _, ok := s.cells[cell]; !ok && cell.root.Kind != local {
 					s.cells[cell] = cell
@@ -261,7 +272,11 @@ func (w *walker) either(a, b path) path {
 	case a.whole() == b.whole():
 		return a.sliced(shortened)
 	case a.knownFields() == nil && b.knownFields() == nil:
-		return w.fresh()
+		value := w.fresh()
+		if first, second := w.orderOf(a), w.orderOf(b); !first.isFixed() && !second.isFixed() {
+			w.setOrder(value, first.and(second))
+		}
+		return value
 	}
 	s := w.fresh()
 	s.root.fields = map[steps]path{}

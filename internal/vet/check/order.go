@@ -14,6 +14,13 @@ import (
 var keepsOrder = words(`Map TryMap MapConcurrent FilterMap Filter FlatMap MapToPair FlatMapToPair KeyBy Process MapPartitions
 	Keys Values MapValues FlatMapValues Pairs AsPairs Union Coalesce Cache Persist Named Pipe ZipPartitions Cartesian`)
 
+// Of those, keepsRecords has the ones that pass records on as they are, and takesPartitions the ones whose function
+// decides the order.
+var (
+	keepsRecords    = words("Filter Union Coalesce Cache Persist Named Pairs AsPairs")
+	takesPartitions = words("MapPartitions ZipPartitions")
+)
+
 // needsOrder says what goes wrong in each operation that picks records by their position.
 var needsOrder = map[string]string{
 	"RandomSplit":     "puts some records in several parts and others in none",
@@ -29,8 +36,10 @@ var needsOrder = map[string]string{
 func (o Order) and(other Order) Order {
 	params := slices.Concat(o.Params, other.Params)
 	slices.Sort(params)
-	return Order{cmp.Or(o.MapRange, other.MapRange), slices.Compact(params)}
+	return Order{cmp.Or(o.MapRange, other.MapRange), slices.Compact(params), cmp.Or(o.Within, other.Within)}
 }
+
+func (o Order) isFixed() bool { return o.MapRange == nil && len(o.Params) == 0 && o.Within == nil }
 
 func (w *walker) mapOrderAt(pos token.Pos) Order {
 	if w.silenced[w.lineOf(pos)] {
@@ -78,16 +87,21 @@ func (w *walker) applyOrder(f *types.Func, s *Summary, c call, result path) {
 			w.requireOrder(arg, need.Operation, w.seenFrom(need.Site, f, c.pos, true))
 		}
 	}
-	var order Order
-	if site := s.ResultOrder.MapRange; site != nil && !w.silenced[w.lineOf(c.pos)] {
-		order.MapRange = new(w.seenFrom(*site, f, c.pos, false))
+	w.setOrder(result, w.orderAtCall(s.ResultOrder, f, c))
+}
+
+// orderAtCall returns what an order in the summary of f means to its caller.
+func (w *walker) orderAtCall(inner Order, f *types.Func, c call) (order Order) {
+	if inner.MapRange != nil && !w.silenced[w.lineOf(c.pos)] {
+		order.MapRange = new(w.seenFrom(*inner.MapRange, f, c.pos, false))
 	}
-	for _, param := range s.ResultOrder.Params {
+	for _, param := range inner.Params {
 		if arg, ok := c.args[param]; ok {
 			order = order.and(w.orderOf(arg))
 		}
 	}
-	w.setOrder(result, order)
+	order.Within = inner.Within // the function may have sorted those of its arguments
+	return order
 }
 
 // orderAfter returns the order of the RDD that an operation makes.
@@ -106,23 +120,42 @@ func (w *walker) orderAfter(f *types.Func, c call, x *ast.CallExpr) (order Order
 	if !keepsOrder[f.Name()] {
 		return Order{}
 	}
-	for _, t := range w.tasksOf(x) {
-		order = order.and(Order{MapRange: t.mapRange()})
+	if keepsRecords[f.Name()] {
+		return order
 	}
-	return order
+	within := order.Within
+	order.Within = nil
+	tasks := w.tasksOf(x)
+	if len(tasks) == 0 {
+		return order
+	}
+	t := tasks[0]
+	own := t.order()
+	if own.MapRange != nil && own.MapRange.Where == "" { // the task function is the library's own
+		own.MapRange = new(w.siteAt(t.arg.Pos()))
+	}
+	followsInput := slices.ContainsFunc(own.Params, func(i int) bool { return slices.Contains(t.role.Records, i) })
+	switch {
+	case !t.role.Sequence && len(t.role.Emits) == 0: // the order is that inside the one record
+		order.Within = own.MapRange
+		return order
+	case takesPartitions[f.Name()] && !followsInput: // it has sorted its input, or summed it up
+		order = Order{}
+	case !takesPartitions[f.Name()] && followsInput:
+		order.MapRange = cmp.Or(order.MapRange, within)
+	}
+	return order.and(Order{MapRange: own.MapRange})
 }
 
-// mapRange returns the range over a map that decides the order of a task function's records, or nil.
-func (t taskFunction) mapRange() *Site {
+// order says what decides the order of a task function's records, or of the elements of the slice that it returns.
+func (t taskFunction) order() (order Order) {
+	if len(t.role.Emits) == 0 {
+		return t.summary.ResultOrder
+	}
 	for _, callback := range t.emitters() {
-		if callback.MapRange != nil {
-			return callback.MapRange
-		}
+		order = order.and(callback.Order)
 	}
-	if t.role.Sequence {
-		return t.summary.ResultOrder.MapRange
-	}
-	return nil
+	return order
 }
 
 func (w *walker) requireOrder(input path, operation string, site Site) {

@@ -23,6 +23,8 @@ type Summary struct {
 	ResultOrder Order
 	// Closure describes the first result, if that is a function.
 	Closure *Summary
+	// Wraps has the parameters that are functions, and that the first result captures.
+	Wraps []int
 
 	// Refused has the captured variables that cannot travel.
 	Refused []Refusal
@@ -94,8 +96,8 @@ type Callback struct {
 	Param int
 	// Reused is where the function changes memory that it has passed to the callback.
 	Reused *Site
-	// MapRange is a range over a map that decides the order of the calls.
-	MapRange *Site
+	// Order says what decides the order of the calls.
+	Order Order
 }
 
 // Shipment is a parameter that becomes a task function.
@@ -110,6 +112,8 @@ type Order struct {
 	MapRange *Site
 	// Params are those whose order the values follow.
 	Params []int
+	// Within is a range over a map that decides the order inside each value, which is a slice.
+	Within *Site
 }
 
 // OrderNeed is a parameter that must come in the same order each time.
@@ -127,8 +131,8 @@ type Refusal struct {
 
 // IsEmpty reports whether the function does nothing that matters to its callers.
 func (s *Summary) IsEmpty() bool {
-	return len(s.Effects)+len(s.Callbacks)+len(s.Ships)+len(s.NeedsOrder)+len(s.Refused)+len(s.ResultOrder.Params) == 0 &&
-		s.Result == nil && s.Closure == nil && s.ResultOrder.MapRange == nil
+	return len(s.Effects)+len(s.Callbacks)+len(s.Ships)+len(s.NeedsOrder)+len(s.Refused) == 0 &&
+		s.Result == nil && s.Closure == nil && s.ResultOrder.isFixed()
 }
 
 // callback returns the entry for a parameter, which it adds if need be.

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 )
 
 // taskFunction is an argument that tasks will run.
@@ -24,8 +25,28 @@ func (c *checker) tasksOf(x *ast.CallExpr) (tasks []taskFunction) {
 		}
 		if summary != nil {
 			tasks = append(tasks, taskFunction{arg, role, summary})
+			tasks = append(tasks, c.wrappedBy(arg, role.Operation)...)
 		}
 	})
+	return tasks
+}
+
+// wrappedBy returns the functions that travel inside x, if that is a call such as withRetries(f).
+// Nothing is known of their arguments.
+func (c *checker) wrappedBy(x ast.Expr, operation string) (tasks []taskFunction) {
+	call, ok := ast.Unparen(x).(*ast.CallExpr)
+	if !ok || c.summaryOfMaker(call.Fun) == nil {
+		return nil
+	}
+	for i, arg := range call.Args {
+		if !slices.Contains(c.summaryOfMaker(call.Fun).Wraps, i) {
+			continue
+		}
+		if summary := c.resolve(arg); summary != nil {
+			tasks = append(tasks, taskFunction{arg, Role{Operation: operation}, summary})
+			tasks = append(tasks, c.wrappedBy(arg, operation)...)
+		}
+	}
 	return tasks
 }
 
@@ -116,8 +137,19 @@ func methodExpression(method *Summary) *Summary {
 	}
 	for i := range s.Callbacks {
 		s.Callbacks[i].Param++
+		s.Callbacks[i].Order = s.Callbacks[i].Order.shifted()
 	}
+	s.ResultOrder = s.ResultOrder.shifted()
 	return &s
+}
+
+// shifted returns an order in terms of parameters that begin with the receiver.
+func (o Order) shifted() Order {
+	o.Params = slices.Clone(o.Params)
+	for i := range o.Params {
+		o.Params[i]++
+	}
+	return o
 }
 
 // emitters returns the callbacks through which a task function's records leave it.
@@ -158,16 +190,31 @@ func (c *checker) checkEffect(t taskFunction, e Effect) {
 	switch {
 	case e.Owner.Kind == global:
 		c.noteTaskUse(t, e)
-	case !e.Write || e.Guard == underOnce:
-	case e.Owner.Kind == parameter && slices.Contains(t.role.Records, e.Owner.Index):
+	case !e.Write:
+	case e.Owner.Kind == parameter && e.Guard != underOnce && slices.Contains(t.role.Records, e.Owner.Index):
 		c.reportAt(Inputs, e.Site, t.arg.Pos(), "the function of %s changes a record that it was given, which earlier steps and "+
 			"other records may share; change a copy, such as one from slices.Clone", t.role.Operation)
-	case e.Owner.Kind != captured:
-	case e.Guard == underLock && !c.Prompt && c.lastUse[e.Owner.variable] <= t.arg.End():
-		// The driver never looks, so it is a cache.
-	default:
+	case e.Owner.Kind == captured && !c.isCache(t, e):
 		c.reportAt(Writes, e.Site, t.arg.Pos(), "the function of %s changes the captured variable %s; on a cluster each executor "+
 			"changes its own copy, and the driver's stays as it was; %s", t.role.Operation, e.Owner.Name, writeAdvice)
+	}
+}
+
+// isCache reports whether a write to a captured variable is one that only the tasks of the same process need to see.
+func (c *checker) isCache(t taskFunction, e Effect) bool {
+	v := e.Owner.variable
+	if v == nil || v.Kind() != types.PackageVar && v.Parent() != nil && !v.Parent().Contains(t.arg.Pos()) { // the job cannot name it
+		return e.Guard == underOnce || e.Guard == underLock
+	}
+	driverLooks := c.lastUse[v] > t.arg.End() || v.Kind() == types.ResultVar
+	switch e.Guard {
+	case underOnce: // a value that sets itself up does so on the driver too
+		return !driverLooks || e.Steps != "" || cannotTravel(v.Type())
+	case underLock: // a function that gives no records has nothing to show but its writes
+		callerLooks := (v.Kind() == types.ParamVar || v.Kind() == types.RecvVar) && strings.HasPrefix(t.role.Operation, "Foreach")
+		return !driverLooks && !callerLooks && !c.Prompt
+	default:
+		return false
 	}
 }
 

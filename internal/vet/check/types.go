@@ -81,6 +81,12 @@ func isTime(t types.Type) bool {
 	return ok && hiddenFieldsOwner(s) == "time" && s.Field(0).Name() == "wall"
 }
 
+// isValueType reports whether t is a library's struct whose pointers lead to nothing that ever changes.
+func isValueType(t types.Type) bool {
+	s, ok := underlying(t).(*types.Struct)
+	return ok && (isTime(t) || hiddenFieldsOwner(s) == "net/netip")
+}
+
 // isSequence reports whether t has the form of iter.Seq or iter.Seq2.
 func isSequence(t types.Type) bool {
 	s, ok := underlying(t).(*types.Signature)

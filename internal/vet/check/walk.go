@@ -20,8 +20,6 @@ type walker struct {
 	// orders has the slices, sequences and RDDs whose order is known to depend on something.
 	orders map[path]Order
 
-	// inJob is set in code that only the driver runs.
-	inJob bool
 	guard Guard
 	// frames has the function itself, and then the literals that are being walked as a part of it.
 	frames []*frame
@@ -156,14 +154,7 @@ func (w *walker) statement(s ast.Stmt) {
 	case *ast.BranchStmt:
 		w.jump(s)
 	case *ast.IfStmt:
-		w.statement(s.Init)
-		w.value(s.Cond)
-		before := w.clone()
-		w.statement(s.Body)
-		then := w.state
-		w.state = before
-		w.statement(s.Else)
-		w.join(then, w.state)
+		w.branch(s)
 	case *ast.SwitchStmt:
 		w.statement(s.Init)
 		w.clauses(s.Body, w.value(s.Tag))
@@ -181,6 +172,23 @@ func (w *walker) statement(s ast.Stmt) {
 	case *ast.RangeStmt:
 		w.rangeLoop(s)
 	}
+}
+
+func (w *walker) branch(s *ast.IfStmt) {
+	w.statement(s.Init)
+	w.value(s.Cond)
+	before := w.clone()
+	w.statement(s.Body)
+	then := w.state
+	w.state = before
+	w.statement(s.Else)
+
+	// Code that replaces a value only if it is nil means to go on with the one that it has.
+	if test, ok := s.Cond.(*ast.BinaryExpr); ok && test.Op == token.EQL && w.Info.Types[test.Y].IsNil() && s.Else == nil && w.variableOf(test.X) != nil {
+		place := w.place(test.X)
+		defer w.store(place, w.load(place))
+	}
+	w.join(then, w.state)
 }
 
 func (w *walker) assignment(s *ast.AssignStmt) {
@@ -219,8 +227,11 @@ func (w *walker) assign(target ast.Expr, value path) {
 		}
 	}
 	if target != nil {
-		place := w.place(target)
-		w.write(place, w.guard, w.siteAt(target.Pos()))
+		place, guard := w.place(target), w.guard
+		if guard == underLock && cannotTravel(w.Info.TypeOf(target)) { // a process opens its own connection
+			guard = underOnce
+		}
+		w.write(place, guard, w.siteAt(target.Pos()))
 		w.store(place, value)
 	}
 }
@@ -250,11 +261,14 @@ func (w *walker) noteResult(t types.Type, value path, results []ast.Expr) {
 	if closure := w.resolve(results[0]); closure != nil && s.Closure == nil {
 		s.Closure = closure
 	}
+	if literal, ok := ast.Unparen(results[0]).(*ast.FuncLit); ok {
+		s.Wraps = append(s.Wraps, w.functionsUsed(literal, w.frames[0].signature)...)
+	}
 	if isSequence(t) { // whoever asks for a sequence runs it
 		w.callUnknownTimes(value, results[0].Pos())
 		if s.Closure != nil {
 			for _, yield := range s.Closure.Callbacks {
-				s.ResultOrder = s.ResultOrder.and(Order{MapRange: yield.MapRange})
+				s.ResultOrder = s.ResultOrder.and(Order{MapRange: yield.Order.MapRange})
 			}
 		}
 	}
@@ -348,7 +362,16 @@ func (w *walker) rangeLoop(s *ast.RangeStmt) {
 	if is[*types.Map](t) {
 		order = w.mapOrderAt(s.For)
 	}
+	reused := w.reuseIn(s)
+	if reused != nil {
+		item = w.fresh()
+	}
 	w.repeat(order, func() {
+		if reused != nil {
+			for _, place := range references(item, w.Info.TypeOf(s.Key)) {
+				w.write(place, w.guard, *reused)
+			}
+		}
 		if is[*types.Signature](t) {
 			w.assign(s.Key, item)
 		} else {
@@ -357,4 +380,16 @@ func (w *walker) rangeLoop(s *ast.RangeStmt) {
 		w.assign(s.Value, item)
 		w.statement(s.Body)
 	})
+}
+
+// reuseIn returns where the sequence of a loop changes the value that it has yielded, or nil.
+func (w *walker) reuseIn(s *ast.RangeStmt) *Site {
+	x, isCall := ast.Unparen(s.X).(*ast.CallExpr)
+	if !isCall || s.Key == nil || s.Value != nil || w.functionOf(x.Fun) == nil {
+		return nil
+	}
+	if sequence := w.resolve(x); sequence != nil && len(sequence.Callbacks) > 0 && sequence.Callbacks[0].Reused != nil {
+		return new(w.seenFrom(*sequence.Callbacks[0].Reused, w.functionOf(x.Fun), x.Pos(), true))
+	}
+	return nil
 }

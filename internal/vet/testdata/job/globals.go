@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"flag"
 	"sync"
 	"sync/atomic"
@@ -76,4 +77,35 @@ func servesItself() {
 	after = 1 // want globals: after is set in the job
 	sc, _ := rdd.New(context.Background(), rdd.Config{})
 	sc.Parallelize([]int{1}).Map(func(n int) int { return n + before + after })
+}
+
+var (
+	mode, width int
+	lines       atomic.Int64
+	connections = map[string]*sql.DB{}
+)
+
+func choosesJob(first bool) {
+	if first {
+		rdd.Main(usesGlobals)
+	} else {
+		mode = 2
+		rdd.Main(usesGlobals)
+	}
+	println(lines.Load())
+}
+
+func usesGlobals(ctx context.Context, sc *rdd.Context) error {
+	flag.NewFlagSet("", 0).IntVar(&width, "width", 0, "") // want globals: width is set in the job
+	defer func() {
+		for _, db := range connections {
+			db.Close()
+		}
+	}()
+	return sc.Parallelize([]int{1}).Foreach(ctx, func(int) {
+		lines.Add(int64(mode + width)) // want writes: lines is changed in a task
+		mu.Lock()
+		defer mu.Unlock()
+		connections[""], _ = sql.Open("", "")
+	})
 }

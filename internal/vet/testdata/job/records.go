@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"iter"
 	"maps"
@@ -33,6 +34,13 @@ func changedInputs(ctx context.Context, posts rdd.RDD[post], lists rdd.RDD[[]int
 		kept := p.Tags[:0]
 		p.Tags = append(kept, 1) // want inputs: changes a record
 		return p
+	})
+	lists.Map(func(list []int) []int {
+		if list == nil {
+			list = make([]int, 1)
+		}
+		sort.Sort(sort.Reverse(sort.IntSlice(list))) // want inputs: in sort.Sort
+		return list
 	})
 	lists.Map(lib.Median) // want inputs: at lib.go:
 	lists.ForeachPartition(ctx, func(_ *rdd.Task, in iter.Seq[[]int]) error {
@@ -121,6 +129,24 @@ func reusedBuffers(numbers rdd.RDD[int]) {
 	numbers.Process(func(_ *rdd.Task, _ int, emit func([]byte)) error {
 		for lines := bufio.NewScanner(nil); lines.Scan(); { // want reuse: in Scan
 			emit(lines.Bytes())
+		}
+		for r := bufio.NewReader(nil); ; {
+			line, _, _ := r.ReadLine()
+			emit(bytes.Clone(line))
+		}
+	})
+	numbers.Process(func(_ *rdd.Task, _ int, emit func([]byte)) error {
+		for r := bufio.NewReader(nil); ; {
+			line, _, _ := r.ReadLine() // want reuse: in ReadLine
+			emit(line)
+		}
+	})
+	numbers.MapPartitions(func(_ *rdd.Task, in iter.Seq[int], emit func([]int) bool) error {
+		for chunk := range lib.Chunks(in) {
+			emit(slices.Clone(chunk))
+		}
+		for chunk := range lib.Chunks(in) { // want reuse: in lib.Chunks, at lib.go:
+			emit(chunk)
 		}
 		return nil
 	})
@@ -215,4 +241,61 @@ func fixedOrder(numbers rdd.RDD[int], m map[int]int) {
 		return nil
 	}).RandomSplit([]float64{1, 1}, 1)
 	numbers.FlatMapToPair(func(int) iter.Seq2[int, int] { return maps.All(m) }).ReduceByKey(rdd.Sum).SortByKey().Keys().ZipWithIndex()
+}
+
+func scannedRows(numbers rdd.RDD[int], rows func() *sql.Rows) {
+	numbers.Process(func(_ *rdd.Task, _ int, emit func(visit)) error {
+		var v visit
+		for all := rows(); all.Next(); {
+			all.Scan(&v.Day, &v.Page)
+			json.Unmarshal(nil, &v.Day)
+			emit(v)
+		}
+		return nil
+	})
+}
+
+func orderThroughSteps(numbers rdd.RDD[int], m map[int]int, strict bool) {
+	numbers.Map(func(int) []int {
+		return slices.Collect(maps.Keys(m)) // want maporder: RandomSplit
+	}).Cache().FlatMap(slices.Values).RandomSplit([]float64{1, 1}, 1)
+	numbers.Map(func(int) map[int]int { return m }).
+		FlatMap(maps.Keys). // want maporder: RandomSplit
+		RandomSplit([]float64{1, 1}, 1)
+
+	values := numbers.FlatMap(func(int) iter.Seq[int] {
+		return maps.Values(m) // want maporder: RandomSplit
+	})
+	if strict {
+		values = values.Filter(isStop)
+	}
+	values.MapPartitions(func(_ *rdd.Task, in iter.Seq[int], emit func(int) bool) error {
+		lib.Copy(in, emit)
+		return nil
+	}).RandomSplit([]float64{1, 1}, 1)
+}
+
+func orderThatIsRestored(numbers rdd.RDD[int], m map[int]int) {
+	numbers.FlatMap(func(int) iter.Seq[int] { return maps.Keys(m) }).
+		MapPartitions(func(_ *rdd.Task, in iter.Seq[int], emit func(int) bool) error {
+			lib.Copy(slices.Values(slices.Sorted(in)), emit)
+			return nil
+		}).RandomSplit([]float64{1, 1}, 1)
+	numbers.Map(func(int) []int { return slices.Collect(maps.Keys(m)) }).
+		FlatMap(func(keys []int) iter.Seq[int] { return slices.Values(slices.Sorted(slices.Values(keys))) }).
+		RandomSplit([]float64{1, 1}, 1)
+	numbers.Process(func(_ *rdd.Task, n int, emit func(int)) error {
+		for _, v := range m {
+			if v == n {
+				emit(n)
+				break
+			}
+		}
+		keys := slices.Collect(maps.Keys(m))
+		sort.Sort(sort.Reverse(sort.IntSlice(keys)))
+		for _, k := range keys {
+			emit(k)
+		}
+		return nil
+	}).RandomSplit([]float64{1, 1}, 1)
 }

@@ -31,7 +31,8 @@ type lazyClient struct {
 
 func refusedCaptures(ctx context.Context, sc *rdd.Context, numbers rdd.RDD[int], db *sql.DB, log *slog.Logger, done chan int) {
 	var out io.Writer = os.Stdout
-	store := lib.Open()
+	store, pool := lib.Open(), &sync.Pool{New: func() any { return 0 }}
+	_, cancel := context.WithCancel(ctx)
 	numbers.Foreach(ctx, func(n int) {
 		db.Ping()       // want captures: db, of type *sql.DB, which cannot be sent
 		log.Warn("")    // want captures: use Task.Logger
@@ -41,6 +42,8 @@ func refusedCaptures(ctx context.Context, sc *rdd.Context, numbers rdd.RDD[int],
 		done <- n       // want captures: return the values as records
 		out.Write(nil)  // want captures: out, of type *os.File
 		store.Has(n)    // want captures: store.db, of type *sql.DB
+		pool.Get()      // want captures: pool, of type *sync.Pool
+		cancel()        // want captures: return an error from the function
 	})
 	p := pipeline{sc: sc}
 	numbers.Filter(p.keep) // want captures: p.sc, of type *rdd.Context

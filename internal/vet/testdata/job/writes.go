@@ -121,3 +121,47 @@ func broadcasts(sc *rdd.Context, numbers rdd.RDD[int]) {
 		return lib.Median(sizes.Value()) // want broadcasts: in lib.Median, at lib.go:
 	})
 }
+
+func guardedWrites(ctx context.Context, numbers rdd.RDD[int], out *[]int) (all []int) {
+	var mu sync.Mutex
+	var once sync.Once
+	first, calls := 0, 0
+	numbers.Foreach(ctx, func(n int) {
+		once.Do(func() { first = n }) // want writes: captured variable first
+		mu.Lock()
+		defer mu.Unlock()
+		all = append(all, n)   // want writes: captured variable all
+		*out = append(*out, n) // want writes: captured variable out
+	})
+	println(first)
+	numbers.Foreach(ctx, lib.Logged(func(int) {
+		calls++ // want writes: captured variable calls
+	}))
+	return
+}
+
+func caches(numbers rdd.RDD[int]) {
+	var mu sync.Mutex
+	squares := map[int]int{}
+	numbers.Map(func(n int) int {
+		mu.Lock()
+		defer mu.Unlock()
+		squares[n] = n * n
+		return squares[n]
+	}).Map(func(n int) int {
+		mu.Lock()
+		defer mu.Unlock()
+		return squares[n]
+	}).Map(memoized())
+}
+
+func memoized() func(int) int {
+	var mu sync.Mutex
+	squares := map[int]int{}
+	return func(n int) int {
+		mu.Lock()
+		defer mu.Unlock()
+		squares[n] = n * n
+		return squares[n]
+	}
+}

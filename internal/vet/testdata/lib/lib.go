@@ -3,6 +3,7 @@ package lib
 
 import (
 	"database/sql"
+	"iter"
 	"slices"
 	"sync"
 
@@ -64,4 +65,29 @@ var (
 func Table() map[int]int {
 	once.Do(func() { table = map[int]int{1: 2} })
 	return table
+}
+
+func Chunks(in iter.Seq[int]) iter.Seq[[]int] {
+	return func(yield func([]int) bool) {
+		var chunk []int
+		for n := range in {
+			if chunk = append(chunk, n); len(chunk) == 10 {
+				yield(chunk)
+				chunk = chunk[:0]
+			}
+		}
+	}
+}
+
+func Logged(f func(int)) func(int) {
+	return func(n int) {
+		println(n)
+		f(n)
+	}
+}
+
+func Copy(in iter.Seq[int], emit func(int) bool) {
+	for n := range in {
+		emit(n)
+	}
 }
