@@ -85,6 +85,13 @@ func (p *Peers) Remove(id task.ExecutorID) {
 	}
 }
 
+// IsLost reports whether an executor is neither this one nor a peer.
+func (p *Peers) IsLost(id task.ExecutorID) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return id != p.Self && p.peers[id] == nil
+}
+
 // with calls use with a peer's address, and a context that also ends when the peer is removed.
 func (p *Peers) with(ctx context.Context, id task.ExecutorID, use func(ctx context.Context, address string) error) error {
 	p.mu.Lock()

@@ -9,11 +9,11 @@ import (
 // Resumed returns the frames that open gives for a place. When they fail, it asks elsewhere for another place
 // with the same data, and goes on there from the frame that it had reached. It gives up, with the latest error,
 // if there is no other place or what is there begins differently.
-func Resumed[Place any](first Place, open func(Place) frame.Stream, elsewhere func(failed Place) (Place, bool)) frame.Stream {
+func Resumed[Place any](first Place, open func(Place) frame.Stream, elsewhere func(failed Place, why error) (Place, bool)) frame.Stream {
 	return func(yield func(frame.Frame, error) bool) {
 		var passed prefix
 		var failure error
-		for place, found := first, true; found; place, found = elsewhere(place) {
+		for place, found := first, true; found; place, found = elsewhere(place, failure) {
 			var read prefix
 			var err error
 			for f, readErr := range open(place) {

@@ -36,7 +36,7 @@ func TestAResumedStreamNeverMixesTwoVersions(t *testing.T) {
 	} {
 		all, got := strings.Fields(places), ""
 		open := func(i int) frame.Stream { return stream(all[i]) }
-		for f, err := range Resumed(0, open, func(failed int) (int, bool) { return failed + 1, failed+1 < len(all) }) {
+		for f, err := range Resumed(0, open, func(failed int, _ error) (int, bool) { return failed + 1, failed+1 < len(all) }) {
 			if err != nil {
 				got += " (" + err.Error() + ")"
 			} else {

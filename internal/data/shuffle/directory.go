@@ -76,12 +76,27 @@ func (d *Directory) Holders(r Range) []*Holder {
 	return some
 }
 
-// Follow returns a directory of the same attempts, at the executors that a later list gives them. It reports whether any has moved.
-func (d *Directory) Follow(later []task.MapOutput) (*Directory, bool) {
+// HeldBy returns the map partitions whose output is on some executors.
+func (d *Directory) HeldBy(isChosen func(task.ExecutorID) bool) (mapPartitions []int) {
+	chosen := map[task.ExecutorID]bool{}
+	for _, h := range d.holders() {
+		chosen[h.Executor] = isChosen(h.Executor)
+	}
+	for i, out := range d.outputs {
+		if chosen[out.Executor] {
+			mapPartitions = append(mapPartitions, i)
+		}
+	}
+	return mapPartitions
+}
+
+// Follow returns a directory of the same attempts, at the executors that later news gives some map partitions.
+// It reports whether any has moved.
+func (d *Directory) Follow(later map[int]task.MapOutput) (*Directory, bool) {
 	outputs, moved := slices.Clone(d.outputs), false
-	for i, out := range outputs[:min(len(outputs), len(later))] {
-		if later[i].Attempt == out.Attempt && later[i].Executor != out.Executor {
-			outputs[i].Executor, moved = later[i].Executor, true
+	for i, out := range later {
+		if out.Attempt == outputs[i].Attempt && out.Executor != outputs[i].Executor {
+			outputs[i].Executor, moved = out.Executor, true
 		}
 	}
 	return NewDirectory(d.Shuffle, outputs), moved

@@ -138,9 +138,15 @@ func (b *Backend) routes() http.Handler {
 	control.Register.Answer(mux, b.register)
 	control.Admit(mux, b.settings, b.serve)
 	control.Holders.Answer(mux, func(id task.BlockID) ([]task.ExecutorID, error) { return b.driver.BlockLocations(id), nil })
-	control.Outputs.Answer(mux, func(id task.ShuffleID) ([]task.MapOutput, error) {
-		outputs, _ := b.driver.MapOutputs(id)
-		return outputs, nil
+	control.Outputs.Answer(mux, func(q control.OutputsOf) (asked []task.MapOutput, _ error) {
+		outputs, _ := b.driver.MapOutputs(q.Shuffle)
+		for _, partition := range q.MapPartitions {
+			if partition < 0 || partition >= len(outputs) {
+				return nil, nil
+			}
+			asked = append(asked, outputs[partition])
+		}
+		return asked, nil
 	})
 	control.FindFile.Answer(mux, b.findFile)
 	b.parcels.origin.Register(mux)

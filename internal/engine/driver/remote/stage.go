@@ -66,7 +66,7 @@ func (s *stage) Launch(t scheduler.Task) error {
 	for _, id := range launch.Shuffles {
 		if outputs, version := b.driver.MapOutputs(id); p.versions[id] != version {
 			p.versions[id] = version
-			p.Link.Send(control.SetOutputs{Shuffle: id, Complete: version > 0, Outputs: outputs})
+			control.SendOutputs(p.Link, id, outputs, version > 0)
 		}
 	}
 	p.Link.Send(launch)

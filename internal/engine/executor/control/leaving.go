@@ -24,8 +24,18 @@ type Adopted struct {
 	Failure string
 }
 
-// Outputs asks where a shuffle's output is now. A task was told where it was when the task started.
-const Outputs Question[task.ShuffleID, []task.MapOutput] = "/outputs"
+// Outputs asks where some outputs of a shuffle are now. A task was told where they were when it started.
+// The answer has one for each map partition, or none if the shuffle has no output.
+const Outputs Question[OutputsOf, []task.MapOutput] = "/outputs"
+
+// OutputsOf names up to [MaxOutputsAsked] outputs.
+type OutputsOf struct {
+	Shuffle       task.ShuffleID
+	MapPartitions []int
+}
+
+// MaxOutputsAsked keeps a question within the limit on its size.
+const MaxOutputsAsked = maxQuestion / 16
 
 func (Adopt) order()    {}
 func (Leaving) report() {}

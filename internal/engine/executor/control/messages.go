@@ -34,6 +34,18 @@ type SetOutputs struct {
 	// Complete is false if the shuffle has no output.
 	Complete bool
 	Outputs  []task.MapOutput
+	// More says that the next such order has further outputs.
+	More bool
+}
+
+// SendOutputs sends [SetOutputs] in pieces. Each link encodes a message for itself, so a large table that went
+// to a thousand executors whole would be in the driver's memory a thousand times.
+func SendOutputs(link *DriverLink, id task.ShuffleID, outputs []task.MapOutput, complete bool) {
+	const piece = 2048
+	for ; len(outputs) > piece; outputs = outputs[piece:] {
+		link.Send(SetOutputs{Shuffle: id, Outputs: outputs[:piece], More: true})
+	}
+	link.Send(SetOutputs{Shuffle: id, Complete: complete, Outputs: outputs})
 }
 
 // Launch starts a task.

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/hibana-go/hibana/internal/data/exchange"
@@ -24,8 +25,23 @@ func (s *service) adopt(o control.Adopt) {
 // followOutputs returns what fetch gives for a directory. If that fails because some outputs have moved since the task
 // started, it goes on from their new holders.
 func (s *service) followOutputs(ctx context.Context, d *shuffle.Directory, fetch func(*shuffle.Directory) frame.Stream) frame.Stream {
-	return exchange.Resumed(d, fetch, func(tried *shuffle.Directory) (*shuffle.Directory, bool) {
-		current, _ := control.Outputs.Ask(ctx, s.driver, d.Shuffle) // without an answer, the failure stands
+	return exchange.Resumed(d, fetch, func(tried *shuffle.Directory, err error) (*shuffle.Directory, bool) {
+		failure, isHolders := errors.AsType[*task.FetchError](err)
+		if !isHolders {
+			return nil, false
+		}
+		// Every running task asks at once when an executor goes, so none asks for the whole table.
+		doubted := tried.HeldBy(func(id task.ExecutorID) bool { return id == failure.Output.Executor || s.peers.IsLost(id) })
+		current := map[int]task.MapOutput{}
+		for some := range slices.Chunk(doubted, control.MaxOutputsAsked) {
+			answer, _ := control.Outputs.Ask(ctx, s.driver, control.OutputsOf{Shuffle: d.Shuffle, MapPartitions: some})
+			if len(answer) != len(some) {
+				return nil, false // without an answer, the failure stands
+			}
+			for i, out := range answer {
+				current[some[i]] = out
+			}
+		}
 		return tried.Follow(current)
 	})
 }
@@ -38,7 +54,7 @@ func (s *service) followBlock(ctx context.Context, id task.BlockID, holders []ta
 		}
 		return s.peers.Block(ctx, id, holders)
 	}
-	return exchange.Resumed(holders, fetch, func(tried []task.ExecutorID) ([]task.ExecutorID, bool) {
+	return exchange.Resumed(holders, fetch, func(tried []task.ExecutorID, _ error) ([]task.ExecutorID, bool) {
 		next, _ := control.Holders.Ask(ctx, s.driver, id) // without an answer, the failure stands
 		return next, len(next) > 0 && !slices.Equal(next, tried)
 	})

@@ -39,10 +39,7 @@ func (s *service) carryOut(orders []control.Order) {
 		case control.DropStage:
 			delete(s.stages, o.Stage)
 		case control.SetOutputs:
-			delete(s.directories, o.Shuffle)
-			if o.Complete {
-				s.directories[o.Shuffle] = shuffle.NewDirectory(o.Shuffle, o.Outputs)
-			}
+			s.setOutputs(o)
 		case control.RemoveShuffle:
 			delete(s.directories, o.Shuffle)
 			s.peers.Forget(o.Shuffle)
@@ -69,6 +66,17 @@ func (s *service) carryOut(orders []control.Order) {
 			}
 		}
 	}
+}
+
+func (s *service) setOutputs(o control.SetOutputs) {
+	if s.arriving = append(s.arriving, o.Outputs...); o.More {
+		return
+	}
+	delete(s.directories, o.Shuffle)
+	if o.Complete {
+		s.directories[o.Shuffle] = shuffle.NewDirectory(o.Shuffle, s.arriving)
+	}
+	s.arriving = nil
 }
 
 func (s *service) launch(o control.Launch) error {

@@ -175,7 +175,8 @@ func TestATaskReadsTheOutputsThatWereSetBeforeItsLaunch(t *testing.T) {
 	}{
 		{[]control.Order{read}, ""},
 		{[]control.Order{first, read, second}, "from task 1"},
-		{[]control.Order{control.RemoveOutput{Shuffle: 7, Attempt: 1}, read}, "from task 2"},
+		{[]control.Order{control.SetOutputs{Shuffle: 7, More: true, Outputs: first.Outputs}, control.SetOutputs{Shuffle: 7, Complete: true}, read}, "from task 1"},
+		{[]control.Order{second, control.RemoveOutput{Shuffle: 7, Attempt: 1}, read}, "from task 2"},
 		{[]control.Order{first, read}, ""},
 		{[]control.Order{control.RemoveShuffle{Shuffle: 7}, second, read}, ""},
 	} {

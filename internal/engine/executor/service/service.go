@@ -107,6 +107,7 @@ type service struct {
 	// These belong to the goroutine that carries out orders.
 	stages      map[task.StageID]stage
 	directories map[task.ShuffleID]*shuffle.Directory
+	arriving    []task.MapOutput // the pieces so far of the next directory
 	broadcasts  broadcasts
 	hooks       []closure.Hook
 }
