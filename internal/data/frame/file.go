@@ -18,7 +18,7 @@ type File struct {
 
 // CreateFile makes a new file in dir, named as by [os.CreateTemp].
 func CreateFile(dir, pattern string) (*File, error) {
-	file, err := os.CreateTemp(dir, pattern)
+	file, err := scratch.OutlastShortage(func() (*os.File, error) { return os.CreateTemp(dir, pattern) })
 	if err != nil {
 		return nil, scratch.Explain(err)
 	}
@@ -67,7 +67,7 @@ func (f *File) Remove() {
 // ReadFile returns the frames between two offsets of a file.
 func ReadFile(name string, from, to int64) Stream {
 	return func(yield func(Frame, error) bool) {
-		file, err := os.Open(name)
+		file, err := scratch.OutlastShortage(func() (*os.File, error) { return os.Open(name) })
 		if err != nil {
 			yield(nil, err)
 			return

@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"github.com/hibana-go/hibana/internal/data/frame"
-	"github.com/hibana-go/hibana/internal/sys/scratch"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -44,7 +43,7 @@ const framesPerIndex = 512
 func (s *segment) remove() { _ = os.Remove(s.path) }
 
 func createSegmentFile(dir string) (*frame.File, error) {
-	return scratch.OutlastShortage(func() (*frame.File, error) { return frame.CreateFile(dir, "shuffle-*.data") })
+	return frame.CreateFile(dir, "shuffle-*.data")
 }
 
 // segmentWriter appends a segment to a file.
