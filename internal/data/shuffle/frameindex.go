@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hibana-go/hibana/internal/data/frame"
+	"github.com/hibana-go/hibana/internal/sys/prefetch"
 )
 
 // frameIndex lists the frames of some outputs in memory in the order of their positions.
@@ -56,25 +57,48 @@ type memoryCursor struct {
 	outputs []*output
 	refs    []frameRef
 	at      Position
+
+	ready  []placedFrame // those that have been looked up, in window
+	window [16]placedFrame
 }
 
 func (c *memoryCursor) At() Position { return c.at }
 
 func (c *memoryCursor) Take() (frame.Frame, error) {
-	for ; len(c.refs) > 0; c.refs = c.refs[1:] {
-		frames := c.outputs[c.refs[0].output].frames.Load()
-		if frames == nil {
+	for len(c.ready) > 0 || len(c.refs) > 0 {
+		if len(c.ready) == 0 && !c.lookUp() {
 			return nil, errMoved
 		}
-		switch f := &(*frames)[c.refs[0].frame]; {
-		case f.Position == c.at:
-			c.refs, c.at = c.refs[1:], c.at.Next()
-			return f.frame, nil
-		case c.at.Before(f.Position):
-			c.at = f.Position
+		next := c.ready[0]
+		if c.at.Before(next.Position) {
+			c.at = next.Position
 			return nil, nil
+		}
+		c.ready[0], c.ready = placedFrame{}, c.ready[1:]
+		if next.Position == c.at {
+			c.at = c.at.Next()
+			return next.frame, nil
 		}
 	}
 	c.at = End
 	return nil, nil
+}
+
+// lookUp finds the next few small frames together. Each comes from another output, and so their cache misses overlap.
+// It reports false if an output has left memory.
+func (c *memoryCursor) lookUp() bool {
+	n := 0
+	for size := 0; n < min(len(c.refs), len(c.window)) && size < frame.TargetSize; n++ {
+		frames := c.outputs[c.refs[n].output].frames.Load()
+		if frames == nil {
+			return false
+		}
+		c.window[n] = (*frames)[c.refs[n].frame]
+		size += len(c.window[n].frame)
+	}
+	c.ready, c.refs = c.window[:n], c.refs[n:]
+	for _, f := range c.ready {
+		prefetch.Record(&f.frame[0])
+	}
+	return true
 }

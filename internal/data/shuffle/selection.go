@@ -125,7 +125,7 @@ func (r *Reader) open() error {
 	if err != nil {
 		return err
 	}
-	cursors := []Cursor{&memoryCursor{l.inMemory, l.index.of(r.left), r.left.From}}
+	cursors := []Cursor{&memoryCursor{outputs: l.inMemory, refs: l.index.of(r.left), at: r.left.From}}
 	for _, s := range l.segments {
 		if c := s.newCursor(r.left, r.selection.attempts, &r.files); c.at != End {
 			cursors = append(cursors, c)

@@ -37,7 +37,7 @@ type bucketTable struct {
 	// slots has, for each reducer, one more than the index of its bucket, or zero.
 	slots   []int32
 	buckets []bucket
-	// open has the indexes of the buckets that have a buffer.
+	// open has the reducers whose buckets have a buffer.
 	open []int32
 }
 
@@ -55,6 +55,9 @@ const (
 	frameOverhead, outputOverhead = 48, 384
 	bucketOverhead                = 56
 	minFrameSize                  = 256
+	// The frames being filled keep to cachedBuckets, which suits the processor's cache. With thousands of reducers
+	// they take more if the buffer has it, since a frame below compressibleFrame shrinks little and costs as much.
+	cachedBuckets, compressibleFrame = 4 << 20, 4 << 10
 )
 
 var bucketTables = sync.Pool{New: func() any { return new(bucketTable) }}
@@ -65,7 +68,7 @@ func (w *Workspace) NewWriter(partition, reducers int) *Writer {
 	if len(table.slots) < reducers {
 		table.slots = make([]int32, reducers)
 	}
-	room := min(w.Limits.Buffer/4, 4<<20)
+	room := min(w.Limits.Buffer/4, max(cachedBuckets, int64(reducers)*compressibleFrame))
 	return &Writer{
 		bucketTable: table, work: w, member: member{w.ID, int32(partition)}, account: w.Budget.Account(0),
 		frameSize:  int(min(max(room/int64(reducers), minFrameSize), frame.TargetSize)),
@@ -118,8 +121,8 @@ func (w *Writer) Add(reducer int, key string, value []byte) {
 func (w *Writer) openBucket(reducer int) int32 {
 	if len(w.open) == w.maxOpen {
 		w.sealOpen()
-		for _, i := range w.open {
-			w.buckets[i].buffer = nil
+		for _, reducer := range w.open {
+			w.bucketOf(reducer).buffer = nil
 		}
 		w.open = w.open[:0]
 		w.spillIfFull()
@@ -130,9 +133,11 @@ func (w *Writer) openBucket(reducer int) int32 {
 	}
 	slot := w.slots[reducer]
 	b := &w.buckets[slot-1]
-	b.reducer, b.buffer, w.open = int32(reducer), frame.Begin(b.buffer), append(w.open, slot-1)
+	b.reducer, b.buffer, w.open = int32(reducer), frame.Begin(b.buffer), append(w.open, int32(reducer))
 	return slot
 }
+
+func (w *Writer) bucketOf(reducer int32) *bucket { return &w.buckets[w.slots[reducer]-1] }
 
 func (w *Writer) addFull(b *bucket, content []byte) {
 	w.seal(b, content)
@@ -153,14 +158,15 @@ func (w *Writer) seal(b *bucket, content []byte) {
 
 // sealOpen seals the frames that are not full, in one allocation.
 func (w *Writer) sealOpen() {
+	slices.Sort(w.open) // which is quicker than sorting their frames later
 	size := 0
-	for _, i := range w.open {
-		size += len(w.buckets[i].buffer)
+	for _, reducer := range w.open {
+		size += len(w.bucketOf(reducer).buffer)
 	}
 	all := make([]byte, 0, size)
 	w.sealed = slices.Grow(w.sealed, len(w.open))
-	for _, i := range w.open {
-		if b := &w.buckets[i]; b.count > 0 {
+	for _, reducer := range w.open {
+		if b := w.bucketOf(reducer); b.count > 0 {
 			start := len(all)
 			all = append(all, b.buffer...)
 			w.seal(b, slices.Clip(all[start:]))
