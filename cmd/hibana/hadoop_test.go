@@ -182,6 +182,17 @@ func testSaves(u *hadoopUser) {
 		u.job, "rivals=in,out,"+straggler.dir(), "formats=.,"+end.dir())
 	straggler.await(1)
 	hadooptest.Await(u.t, "the save is committed", func() bool { return slices.Contains(u.list("out"), "_SUCCESS") })
+	// The NameNode gives a growing file no new size, so history must notice by other means that the log has grown.
+	history := u.start("history", "--port", "0", "hdfs://"+u.dir+"/events").says(`History: (\S+)`)
+	application := "history/" + strings.TrimSuffix(u.list("events")[0], eventlog.Extension) + "/"
+	awaitHistory := func(path, text string) {
+		ct.Eventually(u.t, "the history shows "+text, func() bool {
+			_, page := uitest.Get(u.t, history+path)
+			return strings.Contains(page, text)
+		})
+	}
+	awaitHistory(application, "SaveAsTextFile")
+	awaitHistory("", "log ends")
 	straggler.open()
 
 	end.await(1)
@@ -190,14 +201,11 @@ func testSaves(u *hadoopUser) {
 	if len(checkpoints) != 1 || len(slices.DeleteFunc(u.list("checkpoints/"+checkpoints[0]), isLease)) != 1 {
 		u.t.Errorf("the checkpoints are %v", checkpoints)
 	}
-	history := u.start("history", "--port", "0", "hdfs://"+u.dir+"/events").says(`History: (\S+)`)
-	application := strings.TrimSuffix(u.list("events")[0], eventlog.Extension)
-	ct.Eventually(u.t, "the history shows the running application", func() bool {
-		_, jobs := uitest.Get(u.t, history+"history/"+application+"/")
-		return strings.Contains(jobs, "SaveAsParquet")
-	})
+	awaitHistory(application, "SaveAsParquet")
 	end.open()
 	driver.exits(0).prints("1000 500500", "1000 500500", "1000 500500", "1000 500500", "2 files")
+	awaitHistory("", "finished 1")
+	uitest.Expect(u.t, uitest.Crawl(u.t, through(history)), application+"jobs", "finished", "SaveAsParquet")
 
 	u.wantOutput("out", 4, content)
 	if left := append(u.list(""), u.list("checkpoints")...); !slices.Equal(left, []string{".hibanaStaging", "checkpoints", "csv", "events", "in", "json", "out", "parquet"}) {
