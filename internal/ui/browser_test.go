@@ -39,8 +39,8 @@ func openBrowser(t *testing.T) browser {
 	messages := chromedp.Console(ctx)
 	watching.Go(func() {
 		for m, err := range messages {
-			if err == nil && !expectedOnConsole(fmt.Sprintf("%+v", m)) {
-				t.Errorf("the console has %+v", m)
+			if err == nil && !expectedOnConsole(m.Text+" "+m.URL) {
+				t.Errorf("the console has %+v, from %s", m, m.URL)
 			}
 		}
 	})

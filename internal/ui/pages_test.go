@@ -20,9 +20,10 @@ import (
 	"github.com/hibana-go/hibana/rdd"
 )
 
-// expectedOnConsole passes a live page's attempts to reach an application that has ended, and a refused inspection.
+// expectedOnConsole passes a live page's attempts to reach an application that has ended, a refused inspection,
+// the log of a hung worker, and the pages that tests ask for in order to see an error.
 func expectedOnConsole(message string) bool {
-	return regexp.MustCompile(`net::ERR_(CONNECTION_|EMPTY_RESPONSE)|status of (409|502)`).MatchString(message)
+	return regexp.MustCompile(`net::ERR_(CONNECTION_|EMPTY_RESPONSE)|status of (409|502|504)|/no/such/page|/nobody/|/history/data/jobs`).MatchString(message)
 }
 
 func serve(t *testing.T, site http.Handler) string {

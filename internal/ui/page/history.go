@@ -124,15 +124,15 @@ func historyFilters(query url.Values, counts map[string]int) g.Node {
 
 func historyTable(r *http.Request, apps []status.Application) g.Node {
 	columns := []column[status.Application]{
-		{title: "Application", class: "wide", key: alphabetical(apps, func(a status.Application) string { return a.Name }), cell: func(a status.Application) g.Node {
+		{title: "Application", class: "wide", ascending: true, key: alphabetical(apps, func(a status.Application) string { return a.Name }), cell: func(a status.Application) g.Node {
 			name := twoLines(link("history/"+url.PathEscape(a.ID)+"/jobs", a.Name), a.ID)
 			return g.Group{name, g.Iff(a.Failure != nil, func() g.Node { return reasonLine(a.Failure.Message) })}
 		}},
 		{title: "State", key: stateRank, cell: func(a status.Application) g.Node {
-			return g.Group{twoLines(applicationPill(a, false), jobsEndedBadly(endedJobs(a))), g.If(!a.Ended(), div("remark", text("ends "+clock(a.Updated))))}
+			return g.Group{twoLines(applicationPill(a, false), jobsEndedBadly(endedJobs(a))), g.If(!a.Ended(), div("remark", text("log ends "+clock(a.Updated))))}
 		}},
 		textColumn("Master", func(a status.Application) string { return a.Master }),
-		{title: "User", key: alphabetical(apps, func(a status.Application) string { return a.User }), cell: func(a status.Application) g.Node { return text(a.User) }},
+		{title: "User", ascending: true, key: alphabetical(apps, func(a status.Application) string { return a.User }), cell: func(a status.Application) g.Node { return text(a.User) }},
 		timeColumn("Started", func(a status.Application) time.Time { return a.Start }),
 		durationColumn("Duration", func(a status.Application) time.Duration { return a.Duration }),
 	}

@@ -24,6 +24,8 @@ type column[T any] struct {
 	cell  func(T) g.Node
 	// key makes the column sortable.
 	key func(T) int64
+	// ascending makes the first click sort upward, as suits names.
+	ascending bool
 	// optional leaves the column out if every key is zero.
 	optional bool
 }
@@ -50,7 +52,9 @@ func (t table[T]) render(query url.Values, rows []T) g.Node {
 
 	return g.Group{
 		div("scroll", h.Table(h.ID(t.name),
-			h.THead(h.Tr(g.Map(columns, func(c column[T]) g.Node { return columnHead(query, t.name, order, c.title, c.class, c.key != nil) }))),
+			h.THead(h.Tr(g.Map(columns, func(c column[T]) g.Node {
+				return columnHead(query, t.name, order, c.title, c.class, c.key != nil, c.ascending)
+			}))),
 			h.TBody(g.Map(t.sorted(rows, order)[first:end], func(row T) g.Node {
 				return h.Tr(g.Iff(t.rowID != nil, func() g.Node { return h.ID(t.rowID(row)) }),
 					g.Map(columns, func(c column[T]) g.Node { return c.renderCell(row) }))
@@ -100,16 +104,18 @@ func sortRanks(ranks []rank, descending bool) {
 	})
 }
 
-func columnHead(query url.Values, name, order, title, class string, sortable bool) g.Node {
+func columnHead(query url.Values, name, order, title, class string, sortable, ascending bool) g.Node {
 	if !sortable {
 		return h.Th(stableKey(title), h.Class(class), text(title))
 	}
 	next, direction := "-"+title, "none"
-	switch order {
-	case next:
+	switch {
+	case order == next:
 		next, direction = title, "descending"
-	case title:
+	case order == title:
 		direction = "ascending"
+	case ascending:
+		next = title
 	}
 	return h.Th(stableKey(title), h.Class(class), h.Aria("sort", direction), viewLink(query, name, title, name+"-sort", next, name+"-page", "1"))
 }
