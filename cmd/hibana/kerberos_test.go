@@ -6,28 +6,24 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
 
 	ct "github.com/hibana-go/hibana/internal/cluster/clustertest"
+	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/hadoop"
 	"github.com/hibana-go/hibana/internal/hadoop/hadooptest"
 	"github.com/hibana-go/hibana/internal/hadoop/ipc"
 	"github.com/hibana-go/hibana/internal/hadoop/kerberos"
 )
 
-// A ticket must last until its job is submitted, and a job's first tokens until its ApplicationMaster runs.
-// Tokens that nobody renews last ten seconds; see scripts/hadoop/kerberos.xml.
-const (
-	ticketLife = 15 * time.Second
-	tokenLimit = 25 * time.Second
-)
+// credentialLife is how long a ticket lasts, and a token that nobody renews; see scripts/hadoop/kerberos.xml.
+const credentialLife = 10 * time.Second
 
 // secureJob is a job of a user of its own, which sorts a file twice and stops halfway through each sort.
 type secureJob struct {
-	// login is "ticket", "keytab" or "proxy".
+	// login is "ticket", "fresh ticket", "keytab" or "proxy".
 	mode, login string
 
 	u             *hadoopUser
@@ -35,6 +31,8 @@ type secureJob struct {
 	driver        *command
 	id            string
 	first, second gate
+	// submitted is called once the job no longer needs its ticket.
+	submitted func()
 }
 
 // newSecureUser returns a user who has a home folder, and no ticket yet in the file "cache".
@@ -57,26 +55,46 @@ func withoutTickets(u *hadoopUser) (flags []string) {
 }
 
 func (j *secureJob) prepare(t *testing.T, job string, input []byte) {
-	j.user = hadooptest.NewUser(t, hadooptest.Realm, "-allow_renewable", "-maxlife", fmt.Sprint(ticketLife.Seconds(), " seconds"))
+	j.user = hadooptest.NewUser(t, hadooptest.Realm, "-allow_renewable", "-maxlife", fmt.Sprint(credentialLife.Seconds(), " seconds"))
 	j.u = newSecureUser(t, job, j.user.Name)
 	j.first, j.second = j.u.gate("first"), j.u.gate("second")
 	hadooptest.Put(t, j.u.dir+"/in", input)
 }
 
-// start returns once the job's executor has files half written.
-func (j *secureJob) start() {
-	flags := append(withoutTickets(j.u), "--deploy-mode", j.mode, "--num-executors", "1", "-c", "spark.hadoop.dfs.replication=1")
+func (j *secureJob) submit() {
+	flags := append(withoutTickets(j.u), "--deploy-mode", j.mode, "--num-executors", "1", "-c", "spark.hadoop.dfs.replication=1",
+		"-c", "hibana.hadoop.connectTimeout="+ct.Patience.String()) // on a busy machine, a token may lapse before its renewal
+	j.submitted = func() {}
 	switch j.login {
 	case "ticket":
-		j.user.Kinit(j.u.t, j.u.path("cache"))
+		j.submitted = j.user.KeepFresh(j.u.t, j.u.path("cache"))
+	case "fresh ticket":
+		j.user.KeepFresh(j.u.t, j.u.path("cache"))
+		flags = append(flags, "-c", "spark.kerberos.renewal.credentials=ccache")
 	case "keytab":
 		flags = append(flags, "--principal", j.user.Principal, "--keytab", j.user.Keytab)
 	case "proxy":
 		flags = append(flags, "--keytab", hadooptest.KDCFile(j.u.t, "oozie.keytab"), "--proxy-user", j.user.Name)
 	}
 	j.driver = j.u.submit(append(flags, j.u.job, "sort=in,one,"+j.first.dir(), "sort=in,two,"+j.second.dir())...)
-	j.id = j.driver.says(applicationID)
-	j.first.await(1)
+}
+
+// submitAll returns once YARN has the jobs and their first tokens.
+func submitAll(jobs ...*secureJob) {
+	for _, j := range jobs {
+		j.submit()
+	}
+	for _, j := range jobs {
+		j.id = j.driver.says(applicationID)
+		j.submitted()
+	}
+}
+
+// awaitFirstHalves returns once each job's executor has files half written.
+func awaitFirstHalves(jobs ...*secureJob) {
+	for _, j := range jobs {
+		j.first.await(1)
+	}
 }
 
 func (j *secureJob) checkCredentials(t *testing.T) {
@@ -106,7 +124,8 @@ func (j *secureJob) finish(t *testing.T, sorted []byte) {
 	j.u.wantOutput("one", 4, sorted)
 	j.u.wantOutput("two", 4, sorted)
 
-	j.user.Kinit(t, j.u.path("cache"))
+	j.user.KeepFresh(t, j.u.path("observer"))
+	j.u.env = append(j.u.env, kerberos.CacheEnv+"="+j.u.path("observer"))
 	status := j.u.submit("--status", j.id).exits(0)
 	status.says(`^user +` + j.user.Name + `$`)
 	status.says(`^attempt +1$`)
@@ -114,48 +133,59 @@ func (j *secureJob) finish(t *testing.T, sorted []byte) {
 }
 
 // TestKerberosAtEachLevel runs jobs that outlive their tickets and the first life of their tokens. Those
-// with a keytab also outlive the limit to which their first tokens can be renewed.
+// that can log in again also outlive the limit to which their first tokens can be renewed.
 func TestKerberosAtEachLevel(t *testing.T) {
 	hadooptest.KDCFile(t, "")
 	job := buildHadoopJob(t)
 	shuffled, sorted := records(20_000)
-	withKeytab := []*secureJob{{mode: "client", login: "keytab"}, {mode: "cluster", login: "keytab"}}
-	withTicket := []*secureJob{{mode: "client", login: "ticket"}, {mode: "cluster", login: "ticket"}}
-	// start returns the time by which the jobs' first credentials will have lapsed.
-	start := func(jobs []*secureJob, limit, life time.Duration) time.Time {
-		limitTokens(t, limit)
-		for _, j := range jobs {
-			j.prepare(t, job, shuffled)
-			j.start()
-		}
-		return time.Now().Add(life)
+	renewed := []*secureJob{{mode: "client", login: "ticket"}, {mode: "cluster", login: "ticket"}}
+	replaced := []*secureJob{{mode: "client", login: "keytab"}, {mode: "cluster", login: "keytab"}}
+	if ct.Must(hadoop.Load(conf.Values{})).Get("hadoop.rpc.protection") == "privacy" { // one level is enough for these
+		replaced = append(replaced, &secureJob{mode: "client", login: "fresh ticket"}, &secureJob{mode: "client", login: "proxy"})
+	}
+	for _, j := range slices.Concat(renewed, replaced) {
+		j.prepare(t, job, shuffled)
 	}
 	finish := func(name string, jobs []*secureJob) {
 		t.Run(name, func(t *testing.T) {
 			for _, j := range jobs {
-				t.Run(j.mode+" mode", func(t *testing.T) {
+				t.Run(j.login+" in "+j.mode+" mode", func(t *testing.T) {
 					t.Parallel()
 					j.finish(t, sorted)
 				})
 			}
 		})
 	}
-	tokensLapsed := start(withKeytab, tokenLimit, tokenLimit)
-	ticketsLapsed := start(withTicket, time.Hour, ticketLife)
+
+	began := time.Now()
+	submitAll(renewed...)
+	awaitFirstHalves(renewed...)
+	ticketsLapsed := time.Now().Add(credentialLife)
+
+	// The first tokens must last until the ApplicationMaster runs, which takes longer on a busy machine.
+	limit := max(2*credentialLife, 2*time.Since(began))
+	life := max(credentialLife, limit/3)
+	t.Logf("tokens now last %s, and can be renewed for %s", life.Round(time.Second), limit.Round(time.Second))
+	limitTokens(t, life, limit)
+	submitAll(replaced...)
+	tokensLapsed := time.Now().Add(limit)
+	limitTokens(t, life, time.Hour)
+	awaitFirstHalves(replaced...)
 
 	// A connection outlives the credential that opened it, so every process is made to authenticate again.
 	time.Sleep(time.Until(ticketsLapsed))
 	hadooptest.Control(t, "hang-up")
-	finish("a ticket", withTicket)
+	finish("renewed tokens", renewed)
 	// Only these jobs can ride out a failover here, because that may take longer than a token lasts.
 	time.Sleep(time.Until(tokensLapsed))
 	hadooptest.Control(t, "fail-over-namenode")
 	hadooptest.Control(t, "fail-over-resourcemanager")
-	finish("a keytab", withKeytab)
+	finish("replaced tokens", replaced)
 }
 
-func limitTokens(t *testing.T, limit time.Duration) {
-	hadooptest.Control(t, "token-lifetime", strconv.FormatInt(limit.Milliseconds(), 10))
+// limitTokens sets how long tokens last without renewal, and with it.
+func limitTokens(t *testing.T, life, limit time.Duration) {
+	hadooptest.Control(t, "token-lifetime", fmt.Sprint(life.Milliseconds()), fmt.Sprint(limit.Milliseconds()))
 }
 
 func TestKerberos(t *testing.T) {
@@ -175,7 +205,7 @@ func testProxyUser(t *testing.T, job string) {
 	shuffled, sorted := records(20_000)
 	j := secureJob{mode: "cluster", login: "proxy"}
 	j.prepare(t, job, shuffled)
-	j.start()
+	submitAll(&j)
 	j.finish(t, sorted)
 }
 

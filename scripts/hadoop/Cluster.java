@@ -135,7 +135,9 @@ public final class Cluster {
       conf.unset("dfs.encrypt.data.transfer.cipher.suites");
       conf.setBoolean("dfs.encrypt.data.transfer", true);
       conf.set("dfs.encrypt.data.transfer.algorithm", UserGroupInformation.isSecurityEnabled() ? "3des" : "rc4");
-      conf.setInt("dfs.namenode.safemode.extension.testing", 3000);
+      // The default share of blocks to wait for rounds down to none when there is only one.
+      conf.setFloat("dfs.namenode.safemode.threshold-pct", 1);
+      conf.setInt("dfs.namenode.safemode.extension.testing", 2000);
       lone = as("nn/" + MASTER, () -> new MiniDFSCluster.Builder(conf, dir.resolve("lone").toFile()).nameNodePort(freePort(MASTER)).build());
     }
     return lone.getNameNodePort();

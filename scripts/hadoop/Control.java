@@ -19,9 +19,9 @@ import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.FsShell;
-import org.apache.hadoop.fs.SafeModeAction;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.hdfs.protocol.HdfsConstants.SafeModeAction;
 import org.apache.hadoop.hdfs.protocolPB.ClientNamenodeProtocolPB;
 import org.apache.hadoop.hdfs.server.namenode.NameNodeAdapter;
 import org.apache.hadoop.ipc.ProtobufRpcEngine2;
@@ -120,14 +120,22 @@ final class Control {
         }
       }
       case "lone-namenode" -> Files.writeString(Path.of(words[1]), Cluster.MASTER + ":" + cluster.startLoneNameNode());
-      case "restart-lone-namenode" -> cluster.lone.restartNameNode(0, false);
-      case "lone-safe-mode" -> cluster.lone.getFileSystem().setSafeMode(SafeModeAction.valueOf(words[1]));
+      case "restart-lone-namenode" -> {
+        cluster.lone.restartNameNode(0, false);
+        if (!cluster.lone.getNameNode().isInSafeMode()) {
+          throw new IllegalStateException("the NameNode started without safe mode");
+        }
+      }
+      case "lone-safe-mode" -> cluster.lone.getNameNodeRpc().setSafeMode(SafeModeAction.valueOf("SAFEMODE_" + words[1]), false);
       case "label" -> {
         rm.getNodeLabelManager().addToCluserNodeLabels(List.of(NodeLabel.newInstance(words[2], true)));
         rm.getNodeLabelManager().addLabelsToNode(Map.of(NodeId.newInstance(words[1], 0), Set.of(words[2])));
       }
       case "unlabel" -> rm.getNodeLabelManager().replaceLabelsOnNode(Map.of(NodeId.newInstance(words[1], 0), Set.of()));
-      case "token-lifetime" -> limitTokens(rm, Long.parseLong(words[1]));
+      case "token-lifetime" -> {
+        setOnIssuers(rm, "tokenRenewInterval", Long.parseLong(words[1]));
+        setOnIssuers(rm, "tokenMaxLifetime", Long.parseLong(words[2]));
+      }
       case "hang-up" -> {
         hangUpOnUsers(cluster.resourceManager().getClientRMService().getServer());
         for (int i = 0; i < 2; i++) {
@@ -153,9 +161,9 @@ final class Control {
     }
   }
 
-  /** Sets the longest life, in milliseconds, of the delegation tokens that are issued from now on. */
-  private void limitTokens(RMContext rm, long lifetime) throws Exception {
-    Field field = AbstractDelegationTokenSecretManager.class.getDeclaredField("tokenMaxLifetime");
+  /** Changes a lifetime, in milliseconds, in each daemon that issues delegation tokens. */
+  private void setOnIssuers(RMContext rm, String name, long lifetime) throws Exception {
+    Field field = AbstractDelegationTokenSecretManager.class.getDeclaredField(name);
     field.setAccessible(true);
     field.setLong(rm.getRMDelegationTokenSecretManager(), lifetime);
     for (int i = 0; i < 2; i++) {

@@ -15,6 +15,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 . "$here/kdc.sh"
 version=3.4.2
 tools=$TOOLS/hadoop-$version
+classes=$tools/classes-$(cat "$here"/*.java | sha256sum | cut -c-12)
 
 # Clusters of different levels start side by side, so each has its own ports to pick from.
 case ${PROTECTION:-} in
@@ -34,25 +35,29 @@ install() {
 		conda_install jdk17 openjdk=17 maven
 		export JAVA_HOME=$TOOLS/jdk17/lib/jvm PATH=$TOOLS/jdk17/bin:$PATH
 	fi
-	cmp -s "$here/pom.xml" "$tools/pom.xml" && return
-	rm -rf "$tools/lib"
-	mvn -q -B -f "$here/pom.xml" -Dhadoop.version=$version dependency:copy-dependencies -DoutputDirectory="$tools/lib" >&2
-	cp "$here/pom.xml" "$tools/pom.xml"
+	if ! cmp -s "$here/pom.xml" "$tools/pom.xml"; then
+		rm -rf "$tools/lib"
+		mvn -q -B -f "$here/pom.xml" -Dhadoop.version=$version dependency:copy-dependencies -DoutputDirectory="$tools/lib" >&2
+		cp "$here/pom.xml" "$tools/pom.xml"
+	fi
+	if [ ! -d "$classes" ]; then
+		javac -J-XX:TieredStopAtLevel=1 -proc:none -nowarn -cp "$tools/lib/*" -d "$classes.$$" "$here"/*.java
+		mv "$classes.$$" "$classes"
+	fi
 }
 
 start() {
 	install
-	mkdir -p "$dir/classes"
+	mkdir -p "$dir"
 	cp -r "$here/conf" "$dir/conf"
 	[ -z "${PROTECTION:-}" ] || start_kdc
-	javac -J-XX:TieredStopAtLevel=1 -proc:none -nowarn -cp "$tools/lib/*" -d "$dir/classes" "$here"/*.java
 	# With a hosts file of its own, the JVM asks no name server, and this machine's name is loopback.
 	printf '127.0.0.1 127.0.0.1 localhost %s\n' "$(hostname)" >"$dir/hosts"
-	java -Xmx768m -Xss512k -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+	java -Xmx768m -Xss512k -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote \
 		--add-opens=java.base/java.lang=ALL-UNNAMED -Djava.net.preferIPv4Stack=true \
 		-Djdk.net.hosts.file="$dir/hosts" -Djava.io.tmpdir="$dir" -Dhadoop.log.dir="$dir" \
 		-Djava.security.krb5.conf="$dir/kdc/krb5.conf" -Dfirst.port=$first_port \
-		-cp "$dir/conf:$dir/classes:$tools/lib/*" Cluster "$dir" >"$dir/daemons.log" 2>&1 </dev/null &
+		-cp "$dir/conf:$classes:$tools/lib/*" Cluster "$dir" >"$dir/daemons.log" 2>&1 </dev/null &
 	echo $! >"$dir/pid"
 	for _ in $(seq 1500); do
 		[ -S "$dir/control" ] && return

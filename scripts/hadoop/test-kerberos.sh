@@ -10,20 +10,22 @@ packages="internal/storage/hdfs cmd/hibana"
 
 PROTECTION=authentication scripts/hadoop/cluster.sh install
 for package in $packages; do
-	go test -c -tags hadoop -o "$work/${package##*/}.test" "./$package"
+	go test -c -tags hadoop,nocloud -o "$work/${package##*/}.test" "./$package"
 done
 go build -o /dev/null ./cmd/hibana/testdata/hadoopjob # so that the three runs do not each compile it
 
-# What does not depend on the level is tested at the first.
-declare -A tests=([authentication]='^TestKerberos' [integrity]='^TestKerberosAtEachLevel' [privacy]='^TestKerberosAtEachLevel')
+# A package's tests that do not depend on the level run at only one.
+declare -A whole=([authentication]=internal/storage/hdfs [integrity]=cmd/hibana [privacy]=none)
 declare -A runs
-for level in "${!tests[@]}"; do
+for level in "${!whole[@]}"; do
 	PROTECTION=$level scripts/hadoop/cluster.sh run bash -c '
 		status=0
 		for package in $3; do
-			env -C "$package" "$1/${package##*/}.test" -test.v -test.parallel 6 -test.timeout 15m -test.run "$2" || status=1
+			tests=^TestKerberosAtEachLevel
+			[ "$package" != "$2" ] || tests=^TestKerberos
+			env -C "$package" "$1/${package##*/}.test" -test.v -test.parallel 6 -test.timeout 15m -test.run $tests || status=1
 		done
-		exit $status' bash "$work" "${tests[$level]}" "$packages" &>"$work/$level.log" &
+		exit $status' bash "$work" "${whole[$level]}" "$packages" &>"$work/$level.log" &
 	runs[$level]=$!
 done
 

@@ -1,12 +1,16 @@
 package hadooptest
 
 import (
+	"context"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 )
 
 // Realms of the test cluster. The daemons are in the first, which trusts the users of the second.
@@ -27,12 +31,18 @@ func KDCFile(t testing.TB, name string) string {
 
 func runKerberosTool(t testing.TB, program string, args ...string) {
 	t.Helper()
-	config := KDCFile(t, "krb5.conf")
+	if err := runWithConfig(KDCFile(t, "krb5.conf"), program, args...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func runWithConfig(config, program string, args ...string) error {
 	cmd := exec.Command(program, args...)
 	cmd.Env = append(os.Environ(), "KRB5_CONFIG="+config, "KRB5_KDC_PROFILE="+config)
 	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", cmd, err, out)
+		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
 	}
+	return nil
 }
 
 // Kadmin changes a realm's database.
@@ -61,4 +71,29 @@ func NewUser(t testing.TB, realm string, options ...string) User {
 func (u User) Kinit(t testing.TB, cache string, options ...string) {
 	t.Helper()
 	runKerberosTool(t, "kinit", append(options, "-c", cache, "-k", "-t", u.Keytab, u.Principal)...)
+}
+
+// KeepFresh puts a new ticket in a cache every second, until stop is called or the test ends.
+func (u User) KeepFresh(t testing.TB, cache string) (stop func()) {
+	t.Helper()
+	u.Kinit(t, cache)
+	config := KDCFile(t, "krb5.conf")
+	ctx, cancel := context.WithCancel(t.Context())
+	var refresher sync.WaitGroup
+	refresher.Go(func() {
+		for time.Sleep(time.Second); ctx.Err() == nil; time.Sleep(time.Second) {
+			err := runWithConfig(config, "kinit", "-c", cache+".new", "-k", "-t", u.Keytab, u.Principal)
+			if err == nil {
+				err = os.Rename(cache+".new", cache) // an older kinit empties a cache before it fills it
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	t.Cleanup(refresher.Wait)
+	return func() {
+		cancel()
+		refresher.Wait()
+	}
 }

@@ -208,6 +208,7 @@ func TestKerberosTicketsOfSeconds(t *testing.T) {
 	a.Kinit(t, cache)
 	_, err = tryConnect(t, plain, "")
 	wantError(t, err, "wrong principal: .* is for "+a.Principal+", not "+c.Principal)
+	hadooptest.Kadmin(t, hadooptest.Realm, "modprinc", "-maxlife", "1 hour", c.Principal)
 	c.Kinit(t, cache)
 	wantUser(t, plain, c.Name)
 }
