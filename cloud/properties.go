@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	s3Prefix    = "fs.s3a."
-	azurePrefix = "fs.azure."
+	s3Prefix    = hadoop.S3Prefix
+	azurePrefix = hadoop.AzurePrefix
 	// exportPrefix starts the settings in which a driver passes the properties of its core-site.xml to its executors.
 	exportPrefix = hadoop.SettingPrefix + "hibana.site."
 )

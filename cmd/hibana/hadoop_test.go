@@ -52,6 +52,7 @@ func TestHadoop(t *testing.T) {
 		"memory":               testKilledForMemory,
 		"kill":                 testKill,
 		"no waiting":           testNoWaiting,
+		"object stores":        testStorePropertiesReachTheDriver,
 		"refusals":             testRefusals,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -325,6 +326,22 @@ func testNoWaiting(u *hadoopUser) {
 	}
 	gate.open()
 	u.wantEnd(id, "SUCCEEDED")
+}
+
+func testStorePropertiesReachTheDriver(u *hadoopUser) {
+	site := u.write("hadoop/core-site.xml", `<configuration>
+		<property name="fs.s3a.endpoint" value="our-minio"/>
+		<property name="fs.azure.account.key" value="our-key"/>
+	</configuration>`)
+	u.env = append(u.env, "YARN_CONF_DIR="+filepath.Dir(site))
+	gate := u.gate("gate")
+	driver := u.submit("--deploy-mode", "cluster", "--num-executors", "1", u.job, "wait="+gate.dir())
+	staged := string(ct.Must(os.ReadFile(filepath.Join(variable(gate.await(1)[0], "HADOOP_CONF_DIR"), "core-site.xml"))))
+	if !strings.Contains(staged, "our-minio") || !strings.Contains(staged, "our-key") {
+		u.t.Errorf("the driver's core-site.xml is %s", staged)
+	}
+	gate.open()
+	driver.exits(0)
 }
 
 func testRefusals(u *hadoopUser) {

@@ -12,6 +12,12 @@ import (
 	"github.com/hibana-go/hibana/internal/conf"
 )
 
+// These start the names of the object stores' properties.
+const (
+	S3Prefix    = "fs.s3a."
+	AzurePrefix = "fs.azure."
+)
+
 // Properties returns the properties of core-site.xml and the settings whose names start with one of the prefixes,
 // with their ${references} expanded. Unlike [Load] it logs in nowhere, so it suits a caller that needs no daemon.
 func Properties(settings conf.Values, prefixes ...string) (map[string]string, error) {

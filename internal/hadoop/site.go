@@ -85,17 +85,19 @@ func (s site) apply(e element, dir string, depth int) error {
 	return nil
 }
 
-// clientPrefixes cover the properties that Hibana reads. The rest may hold passwords.
+// clientPrefixes cover the properties that Hibana reads to reach the daemons. The rest may hold passwords.
 var clientPrefixes = []string{
 	"fs.default", "fs.permissions.", "dfs.", "yarn.resourcemanager.", "yarn.nodemanager.vmem-", "ipc.client.fallback-",
 	"hadoop.rpc.protection", "hadoop.security.authentication", "hadoop.security.auth_to_local", "hadoop.security.token.service.",
 }
 
 // SiteFile returns a core-site.xml from which another machine loads the same view of the cluster.
-func (c *Config) SiteFile() ([]byte, error) {
+// It also has the properties whose names start with one of morePrefixes.
+func (c *Config) SiteFile(morePrefixes ...string) ([]byte, error) {
+	prefixes := slices.Concat(clientPrefixes, morePrefixes)
 	root := element{XMLName: xml.Name{Local: "configuration"}}
 	for _, name := range slices.Sorted(maps.Keys(c.properties)) {
-		if slices.ContainsFunc(clientPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			root.Children = append(root.Children, element{XMLName: xml.Name{Local: "property"}, Name: name, Value: c.Get(name)})
 		}
 	}

@@ -137,7 +137,11 @@ func (a application) role() role {
 }
 
 func (c *client) stage(ctx context.Context, folder staging, app application) ([]yarnrpc.StringLocalResourceMap, error) {
-	site, err := c.config.SiteFile()
+	var stores []string
+	if app.plan.Driver != nil { // in client mode the driver tells its executors, and no key need be staged
+		stores = []string{hadoop.S3Prefix, hadoop.AzurePrefix}
+	}
+	site, err := c.config.SiteFile(stores...)
 	if err != nil {
 		return nil, err
 	}
