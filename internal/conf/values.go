@@ -64,6 +64,12 @@ func Parse(layers ...map[string]string) (Values, error) {
 	return Values{given}, nil
 }
 
+// IsKnown reports whether a name is a setting's, today or in Spark's former spelling.
+func IsKnown(name string) bool {
+	_, ok := find(name)
+	return ok || formerNames[name] != ""
+}
+
 // Warnings returns a sentence for each value that is valid, but may not mean what its author thinks.
 func (v Values) Warnings() []string {
 	var warnings []string

@@ -90,7 +90,7 @@ func readProperties(path string, warnings io.Writer) (map[string]string, error) 
 		settings[name] = strings.TrimSpace(settings[name])
 		if _, err := conf.Parse(map[string]string{name: settings[name]}); err == nil {
 			continue
-		} else if isDeclared(name) {
+		} else if conf.IsKnown(name) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		ignored = append(ignored, name)
@@ -100,10 +100,6 @@ func readProperties(path string, warnings io.Writer) (map[string]string, error) 
 		fmt.Fprintln(warnings, printable.Line(fmt.Sprintf("hibana: %s: ignoring unknown settings: %s", path, strings.Join(ignored, ", "))))
 	}
 	return settings, nil
-}
-
-func isDeclared(name string) bool {
-	return slices.ContainsFunc(conf.All(), func(info conf.Info) bool { return info.Name == name })
 }
 
 // encodeSettings returns the value of [conf.SettingsEnv].
