@@ -21,6 +21,12 @@ linters:
           files: ["!**/internal/cluster/kubernetes/pods/**"]
           deny:
             - {pkg: k8s.io, desc: only the command may hold Kubernetes' libraries; see internal/cluster/kubernetes}
+        vendors:
+          files: ["!**/cloud/*.go", "!**/internal/storage/{azure,bucket}/*.go", "!$test"]
+          deny:
+            - {pkg: gocloud.dev, desc: only a program that imports package cloud pays for the vendors' libraries}
+            - {pkg: github.com/hibana-go/hibana/internal/storage/azure, desc: it holds a vendor's library}
+            - {pkg: github.com/hibana-go/hibana/internal/storage/bucket, desc: it holds a vendor's library}
         programs: # what a user's program links
           files: ["**/{rdd,rddtest}/*.go", "**/internal/{engine,ui,format,event,storage,data,hadoop,conf,task,rpc,sys}/**", "!$test"]
           deny:
