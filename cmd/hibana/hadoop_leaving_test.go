@@ -45,7 +45,10 @@ func testLeavingContainers(u *hadoopUser) {
 	h = start("node", 1)
 	host := variable(h.busy, "NM_HOST")
 	hadooptest.Control(u.t, "decommission", host)
-	defer hadooptest.Control(u.t, "recommission", host)
+	defer func() { // YARN shuts the NodeManager down soon after its last application
+		hadooptest.Control(u.t, "stop-nodemanager", host)
+		hadooptest.Control(u.t, "start-nodemanager", host)
+	}()
 	h.driver.says("is leaving")
 	h.finishesWithNothingRepeated()
 }

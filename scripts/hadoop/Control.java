@@ -38,8 +38,6 @@ import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeDecommissioningEvent;
-import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeEvent;
-import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeEventType;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
 
@@ -101,10 +99,6 @@ final class Control {
       case "decommission" -> { // as "yarn rmadmin -refreshNodes -g" does for a host in the file of excluded ones
         NodeId node = cluster.nodeManagers[host(words[1])].getNMContext().getNodeId();
         ((RMNodeImpl) rm.getRMNodes().get(node)).handle(new RMNodeDecommissioningEvent(node, 3600));
-      }
-      case "recommission" -> {
-        NodeId node = cluster.nodeManagers[host(words[1])].getNMContext().getNodeId();
-        ((RMNodeImpl) rm.getRMNodes().get(node)).handle(new RMNodeEvent(node, RMNodeEventType.RECOMMISSION));
       }
       case "roll-keys" -> onKeys(rm, "rollMasterKey");
       case "activate-keys" -> onKeys(rm, "activateNextMasterKey");
