@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -80,7 +81,11 @@ func withServers(run func()) error {
 	return err
 }
 
-type server struct{ cmd *exec.Cmd }
+type server struct {
+	cmd *exec.Cmd
+	// exited is closed once the command has ended.
+	exited <-chan struct{}
+}
 
 // start runs a command, and waits until prepare succeeds.
 func (s *server) start(dir string, cmd *exec.Cmd, prepare func(context.Context) error) error {
@@ -89,8 +94,13 @@ func (s *server) start(dir string, cmd *exec.Cmd, prepare func(context.Context) 
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	s.cmd = cmd
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	running, exit := context.WithCancel(context.Background())
+	s.cmd, s.exited = cmd, running.Done()
+	go func() {
+		_ = cmd.Wait() // its log says why it ended
+		exit()
+	}()
+	ctx, cancel := context.WithTimeout(running, 3*time.Minute)
 	defer cancel()
 	for {
 		if err := prepare(ctx); err == nil {
@@ -105,7 +115,8 @@ func (s *server) start(dir string, cmd *exec.Cmd, prepare func(context.Context) 
 
 func (s *server) stop() {
 	if s.cmd != nil {
-		_, _ = s.cmd.Process.Kill(), s.cmd.Wait() // its data is of no more use
+		_ = s.cmd.Process.Kill() // its data is of no more use
+		<-s.exited
 	}
 }
 
@@ -169,14 +180,18 @@ func hideCredentials(dir string) (err error) {
 	return err
 }
 
+// freePorts picks below the ephemeral range, so that no outgoing connection takes a port before its server does.
 func freePorts(n int) (ports []int, err error) {
-	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
+	const first, count = 30_000, 2_000
+	for _, offset := range rand.Perm(count) {
+		var l net.Listener
+		if l, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", first+offset)); err != nil {
+			continue
 		}
-		defer l.Close()
-		ports = append(ports, l.Addr().(*net.TCPAddr).Port)
+		l.Close()
+		if ports = append(ports, first+offset); len(ports) == n {
+			return ports, nil
+		}
 	}
-	return ports, nil
+	return nil, err
 }

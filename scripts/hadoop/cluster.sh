@@ -59,7 +59,7 @@ start() {
 		-Djava.security.krb5.conf="$dir/kdc/krb5.conf" -Dfirst.port=$first_port \
 		-cp "$dir/conf:$classes:$tools/lib/*" Cluster "$dir" >"$dir/daemons.log" 2>&1 </dev/null &
 	echo $! >"$dir/pid"
-	for _ in $(seq 1500); do
+	for _ in $(seq 3000); do
 		[ -S "$dir/control" ] && return
 		running || break
 		sleep 0.2
