@@ -104,8 +104,8 @@ func undisturbed(t *testing.T) (want string, checkIns map[string]int) {
 		}
 		checkIns[limit] = r.checkIns
 	}
-	// The program watches the events, their union with the keys twice, and the keys four times.
-	if count := fmt.Sprint("records ", records+2*(records+keys)+4*keys, ","); !strings.Contains(want, count) {
+	// The program watches the rows of the hot join, the events, their union with the keys twice, and the keys four times.
+	if count := fmt.Sprint("records ", hotJoinRows+records+2*(records+keys)+4*keys, ","); !strings.Contains(want, count) {
 		t.Fatalf("the undisturbed run does not have %q:\n%s", count, want)
 	}
 	return want, checkIns

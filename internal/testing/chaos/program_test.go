@@ -82,10 +82,12 @@ func program(ctx context.Context, sc *rdd.Context, dir string, replicas int) err
 	return nil
 }
 
+const hotJoinRows = 24_000
+
 // joinOnAHotKey has tasks share a partition, and checks in amid the pieces. Its total depends on the order of the rows.
 func joinOnAHotKey(ctx context.Context, sc *rdd.Context, w watcher) error {
-	const rows, smallKeys = 24_000, 300
-	large := w.numbers(sc, rows, partitions).MapToPair(func(i int64) (int64, float64) { return i % 2 * (i / 2 % smallKeys), float64(i) })
+	const smallKeys = 300
+	large := w.numbers(sc, hotJoinRows, partitions).MapToPair(func(i int64) (int64, float64) { return i % 2 * (i / 2 % smallKeys), float64(i) })
 	small := sc.Range(0, smallKeys, rdd.Partitions(2)).MapToPair(func(i int64) (int64, float64) { return i, 1 / float64(i+1) })
 	total, err := large.Join(small, rdd.Partitions(partitions)).Process(
 		func(t *rdd.Task, k int64, j rdd.Joined[float64, float64], emit func(int64, float64)) error {
