@@ -148,8 +148,8 @@ func schedulerSuite(b *bench) {
 
 // goBenchmark runs one iteration of a package's benchmark in a process of its own.
 func (b *bench) goBenchmark(pkg, name string) (measurement, error) {
-	binary := filepath.Join(b.scratch, filepath.Base(pkg)+".test")
-	if _, err := peer.Output(b.goCommand("go", "test", "-c", "-o", binary, pkg)); err != nil {
+	binary, err := b.buildTest(pkg)
+	if err != nil {
 		return unmeasured, err
 	}
 	m, output, err := timeProcess(b.goCommand(binary, "-test.run", "^$", "-test.bench", "^"+name+"$", "-test.benchtime", "1x"))

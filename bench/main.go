@@ -44,6 +44,7 @@ var suites = []suite{
 	{"events", eventsSuite},
 	{"rebuild", rebuildSuite},
 	{"scheduler", schedulerSuite},
+	{"simulation", simulationSuite},
 	{"driver", driverSuite},
 	{"cluster", clusterSuite},
 	{"spark-cluster", sparkClusterSuite},

@@ -189,3 +189,10 @@ func (b *bench) build(pkg string, flags ...string) (string, error) {
 	_, err := peer.Output(b.goCommand("go", slices.Concat([]string{"build", "-o", binary}, flags, []string{pkg})...))
 	return binary, err
 }
+
+// buildTest compiles a package's tests and returns the binary's path.
+func (b *bench) buildTest(pkg string, flags ...string) (string, error) {
+	binary := filepath.Join(b.scratch, filepath.Base(pkg)+".test")
+	_, err := peer.Output(b.goCommand("go", slices.Concat([]string{"test", "-c", "-o", binary}, flags, []string{pkg})...))
+	return binary, err
+}
