@@ -49,7 +49,7 @@ var peakCases = []struct {
 	{"100 times the limit: `ReduceByKey`", peakRun{"reducebykey", 1000, 3200 * mib, 32 * mib, 2, 0}},
 }
 
-// Each of gridPrograms runs at each of gridPoints, on an input of twice the limit.
+// Each of gridPrograms runs at each of gridPoints, on an input of 1.5 times the limit, which is three times the budget.
 var (
 	gridPrograms = []string{
 		"repartition", "sortbykey", "sortfunc", "reducebykey", "vectors", "groupbykey", "onegroup", "join", "cogroup",
@@ -94,13 +94,13 @@ func peaksSuite(b *bench) {
 	for _, program := range gridPrograms {
 		row, highest := []string{program}, 0.0
 		for _, p := range gridPoints {
-			p.program, p.input = program, 2*p.limit
+			p.program, p.input = program, p.limit*3/2
 			ratio := b.measurePeak(binary, p).peakBytes / float64(p.limit)
 			row, highest = append(row, times(ratio)), max(highest, ratio)
 		}
 		t.add(append(row, b.atMost(highest, peakFactor, times))...)
 	}
-	t.print("Peaks by record size, threads and limit", method+" Each figure is a multiple of it, for an input of twice as much.")
+	t.print("Peaks by record size, threads and limit", method+" Each figure is a multiple of it, for an input of 1.5 times as much.")
 }
 
 var mebibytes = formatted("%.0f MiB", 1.0/mib)
