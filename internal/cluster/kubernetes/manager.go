@@ -96,6 +96,11 @@ func (m *manager) Release(_ context.Context, id task.ExecutorID) error {
 	return m.helper.send(Order{Release: id})
 }
 
+// Replace implements [cluster.Replacer].
+func (m *manager) Replace(_ context.Context, id task.ExecutorID) error {
+	return m.helper.send(Order{Replace: id})
+}
+
 // Close returns once the pods' deletion has been asked for. If that fails the helper warns, and the job's outcome stands.
 func (m *manager) Close(error) error {
 	m.helper.input.Close()

@@ -21,10 +21,11 @@ type Application struct {
 	Settings map[string]string
 }
 
-// Order sets the number of executors, or releases one.
+// Order sets the number of executors, releases one, or asks for the successor of one that is leaving.
 type Order struct {
 	Executors *int            `json:",omitempty"`
 	Release   task.ExecutorID `json:",omitempty"`
+	Replace   task.ExecutorID `json:",omitempty"`
 }
 
 // Report is a line of the helper's output. One field is set.

@@ -52,12 +52,14 @@ type executor struct {
 	started, exited bool
 	// released is set when the pod is to be deleted, and deleted once that has been asked for.
 	released, deleted bool
+	// leaving is the driver's word. A kubelet whose machine is shutting down sends SIGTERM and deletes no pod.
+	leaving bool
 }
 
-// counts reports whether the executor fills a place. One that is being evicted does not, so that its replacement starts
-// while it hands over its data.
+// counts reports whether the executor fills a place. One that is leaving or being evicted does not, so that its
+// replacement starts while it hands over its data.
 func (e *executor) counts() bool {
-	return !e.exited && !e.released && (e.pod == nil || e.pod.DeletionTimestamp == nil)
+	return !e.exited && !e.released && !e.leaving && (e.pod == nil || e.pod.DeletionTimestamp == nil)
 }
 
 func (e *executor) isPending() bool { return e.counts() && !e.started }
@@ -86,6 +88,9 @@ func (p *pool) obey(order kubernetes.Order) {
 	defer p.mu.Unlock()
 	if e := p.find(p.podName(order.Release)); e != nil && !e.exited {
 		e.released = true
+	}
+	if e := p.find(p.podName(order.Replace)); e != nil {
+		e.leaving = true
 	}
 	if order.Executors != nil {
 		p.wanted = *order.Executors
