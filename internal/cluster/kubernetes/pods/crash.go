@@ -18,7 +18,7 @@ const (
 	// crashLogLines is enough for the stacks of a few thousand goroutines.
 	crashLogLines = "100000"
 	// crashLogTimeout is less than the driver waits to hear why an executor is gone.
-	crashLogTimeout = 3 * time.Second
+	crashLogTimeout = 10 * time.Second
 )
 
 // crashReader is an [observer] that gives a pod that has crashed the cause as its termination message. The kubelet's
@@ -57,7 +57,7 @@ func (r crashReader) explain(pod *corev1.Pod) {
 	exit.Message = cmp.Or(r.causes[pod.Name], exit.Message)
 }
 
-// readCause returns "" if the log cannot be read, for which a role need not allow.
+// readCause returns "" if the log cannot be read, as when the driver's role does not allow it.
 func (r crashReader) readCause(pod *corev1.Pod) string {
 	ctx, cancel := context.WithTimeout(r.ctx, crashLogTimeout)
 	defer cancel()

@@ -118,7 +118,7 @@ const eventInterval = 5 * time.Second
 func (c *client) obstacleInEvents(ctx context.Context, r role, pod *corev1.Pod) *obstacle {
 	var events corev1.EventList
 	if err := c.do(ctx, c.request(http.MethodGet, "events").Param("fieldSelector", "involvedObject.uid="+string(pod.UID)), &events); err != nil {
-		return nil // events are a nicety, for which a role need not allow
+		return nil // a role need not allow reading events
 	}
 	var last corev1.Event
 	for _, e := range events.Items {
