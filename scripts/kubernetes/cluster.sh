@@ -14,14 +14,17 @@ root=$(cd "$here/../.." && pwd)
 . "$here/cgroups.sh"
 nodes=(1 2)
 
-# build_images makes the command and the images. The command has Kubernetes but not the cloud vendors' libraries, which
-# would take minutes to compile.
+# build_images makes the command and the images, from the packages that the other suites compile too. So the command is
+# made static by the C linker and not by CGO_ENABLED=0, and names no commit, which would give its shell a copy of the
+# library of its own. It has Kubernetes but not the cloud vendors' libraries, which would take minutes to compile.
 build_images() {
-	local build=(env CGO_ENABLED=0 go build -tags nocloud,kubernetes -ldflags='-s -w') arch
+	local arch
 	arch=$(go env GOARCH)
 	mkdir -p "$dir"/{bin,images} "$dir"/programs/{hibana,pause,job,both}
-	CGO_ENABLED=0 go build -C "$root/deploy/image" -o "$dir/bin/image" .
-	(cd "$root" && "${build[@]}" -o "$dir/bin/" ./cmd/hibana ./scripts/kubernetes/pause ./internal/cluster/kubernetes/testdata/job)
+	go build -C "$root/deploy/image" -ldflags='-s -w' -o "$dir/bin/image" .
+	go build -C "$root" -tags nocloud,kubernetes -buildvcs=false -o "$dir/bin/" \
+		-ldflags='-s -w -linkmode=external -extldflags "-static -Wl,--no-warnings"' ./cmd/hibana
+	CGO_ENABLED=0 go build -C "$root" -ldflags='-s -w' -o "$dir/bin/" ./scripts/kubernetes/pause ./internal/cluster/kubernetes/testdata/job
 	ln -f "$dir/bin/hibana" "$dir/bin/job" "$dir/programs/both"
 	for program in hibana pause job; do
 		ln -f "$dir/bin/$program" "$dir/programs/$program"

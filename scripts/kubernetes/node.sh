@@ -52,6 +52,7 @@ containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
 cgroupDriver: cgroupfs
+containerLogMonitorInterval: 3s
 failSwapOn: false
 oomScoreAdj: 0
 makeIPTablesUtilChains: false

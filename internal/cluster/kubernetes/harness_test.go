@@ -151,11 +151,11 @@ type process struct {
 	done           chan struct{}
 }
 
-// start runs a command with settings that name the namespace and let many pods share two cores.
+// start runs a command with settings that name the namespace and let many pods share a small machine.
 func (s *space) start(input string, command ...string) *process {
 	p := &process{T: s.T, cmd: exec.Command(command[0], command[1:]...), done: make(chan struct{})}
 	p.cmd.Env = append(os.Environ(), "KUBECONFIG="+s.kubeconfig, "HIBANA_CONF_DIR="+s.TempDir(), "HIBANA_MASTER="+master, fmt.Sprintf(`HIBANA_CONF={
-		"spark.kubernetes.namespace": %q, "spark.ui.enabled": "false",
+		"spark.kubernetes.namespace": %q, "spark.ui.enabled": "false", "spark.driver.memory": "256m", "spark.executor.memory": "256m",
 		"spark.kubernetes.driver.request.cores": "100m", "spark.kubernetes.executor.request.cores": "100m"}`, s.name))
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(input), &p.stdout, &p.stderr
 	clustertest.Check(s, p.cmd.Start())

@@ -201,10 +201,14 @@ func TestLogsCommand(t *testing.T) {
 func TestShell(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
+	// Compiling the shell may take longer than a test waits for anything else.
+	if out, err := exec.Command("hibana", "shell", "--master", "local").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
 	script := `import "os"
 		host, _ := sc.Range(0, 1).Map(func(int64) string { name, _ := os.Hostname(); return name }).First(ctx)
 		host`
-	matches(t, s.start(script, "env", "CGO_ENABLED=1", "hibana", "shell", oneExecutor).exits(0), `hibana-shell-\w+-exec-1`)
+	matches(t, s.start(script, "hibana", "shell", oneExecutor).exits(0), `hibana-shell-\w+-exec-1`)
 }
 
 func TestTheHistoryServerStarts(t *testing.T) {
