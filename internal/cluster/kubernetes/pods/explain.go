@@ -120,13 +120,19 @@ func (c *client) obstacleInEvents(ctx context.Context, r role, pod *corev1.Pod) 
 	if err := c.do(ctx, c.request(http.MethodGet, "events").Param("fieldSelector", "involvedObject.uid="+string(pod.UID)), &events); err != nil {
 		return nil // a role need not allow reading events
 	}
+	return r.obstacleAmong(events.Items, pod)
+}
+
+func (r role) obstacleAmong(events []corev1.Event, pod *corev1.Pod) *obstacle {
 	var last corev1.Event
-	for _, e := range events.Items {
+	for _, e := range events {
 		if e.Reason == "Pulling" || e.Reason == "Pulled" { // the volumes and the network are ready
 			return nil
 		}
-		// The plan's Secret is created just after the pod, which may try it too soon.
-		isTrouble := containsAny(e.Reason, "Mount", "Volume", "SandBox") && e.Type == corev1.EventTypeWarning && !strings.Contains(e.Message, `"`+planVolume+`"`)
+		// The plan's Secret is created just after the pod, which may try it too soon. A busy kubelet waits only a second
+		// for its cache of Secrets or ConfigMaps, and then tries again.
+		isRoutine := containsAny(e.Message, `"`+planVolume+`"`, "cache: timed out waiting")
+		isTrouble := containsAny(e.Reason, "Mount", "Volume", "SandBox") && e.Type == corev1.EventTypeWarning && !isRoutine
 		if isTrouble && !e.LastTimestamp.Before(&last.LastTimestamp) {
 			last = e
 		}

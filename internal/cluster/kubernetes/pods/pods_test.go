@@ -108,6 +108,20 @@ func TestWhoIsToBlameWhenTheKubeletEndsAPod(t *testing.T) {
 	}
 }
 
+func TestOnlyMountsThatNeedAttentionAreWarnedOf(t *testing.T) {
+	for message, want := range map[string]bool{
+		`"hibana-plan" : secret "a-driver" not found`:                                               false,
+		`"kube-api-access-x" : failed to sync configmap cache: timed out waiting for the condition`: false,
+		`"secret-1" : failed to sync secret cache: timed out waiting for the condition`:             false,
+		`"secret-1" : secret "database" not found`:                                                  true,
+	} {
+		event := corev1.Event{Type: corev1.EventTypeWarning, Reason: "FailedMount", Message: "MountVolume.SetUp failed for volume " + message}
+		if got := driverRole.obstacleAmong([]corev1.Event{event}, podNamed("a", corev1.PodStatus{})); (got != nil) != want {
+			t.Errorf("%s: got %v", message, got)
+		}
+	}
+}
+
 // fill creates the pods that a pool asks for, and returns their ids.
 func fill(p *pool) (ids string) {
 	for id, ok := p.toCreate(); ok; id, ok = p.toCreate() {
