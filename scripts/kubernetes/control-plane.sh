@@ -14,7 +14,7 @@ api=10.96.0.1
 ip link set lo up
 ip address add $api/32 dev lo
 echo 1 >/proc/sys/net/ipv4/ip_forward # of this network namespace
-mount -t tmpfs tmpfs /run
+mount --no-mtab -t tmpfs tmpfs /run # mount would keep its table in the real one
 
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 365 -subj /CN=kubernetes \
 	-addext "subjectAltName=IP:$api" -keyout server.key -out server.crt
