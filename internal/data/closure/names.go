@@ -30,8 +30,7 @@ func capturedName(file string, line, index, count int) string {
 }
 
 // freeVariables returns the local variables of outer functions that a literal uses.
-//
-//nolint:staticcheck // The parser's own resolution of names is enough for local variables, and needs no type checker.
+// The parser's own resolution of names is enough for local variables, and needs no type checker.
 func freeVariables(literal *ast.FuncLit, file *ast.File) (names []string) {
 	fieldNames := map[ast.Node]bool{}
 	for n := range ast.Preorder(literal.Body) {
