@@ -204,7 +204,11 @@ func TestKillApplication(t *testing.T) {
 	if err := s.Kill(t.Context(), app.ID); err != nil {
 		t.Fatal(err)
 	}
-	wantError(t, ct.Next[cluster.Failed](t, app).Err, "was killed")
+	failure := ct.Next[cluster.Failed](t, app).Err
+	wantError(t, failure, "was killed")
+	if !cluster.WasKilled(failure) {
+		t.Errorf("%v does not count as a kill", failure)
+	}
 	ct.Next[cluster.Exited](t, app)
 	if status := fmt.Sprint(ct.Must(s.Status(t.Context(), app.ID))); !strings.Contains(status, "{state KILLED}") || ct.Running(e.PID) {
 		t.Errorf("status %s", status)
