@@ -28,7 +28,7 @@ const (
 	LogRoute = "/v1/logs/{owner}/{name}/{stream}"
 )
 
-// LogOffsetHeader, in an answer at [LogRoute], gives the offset at which the answer starts. It is later than the
+// LogOffsetHeader gives the offset at which an answer at [LogRoute] starts. It is later than the
 // one asked for if that part of the log has been rotated away. The first release does not send it.
 const LogOffsetHeader = "Hibana-Log-Offset"
 
