@@ -140,7 +140,7 @@ func axis(length time.Duration, height int) (ticks g.Group) {
 		if at%majorStep != 0 || at > length-length/4 {
 			class = "minor"
 		}
-		ticks = append(ticks, shape("line", "", "x1", x, "x2", x, "y1", 2, "y2", height)(), shape("text", class, "x", x, "dx", 4, "y", 12)(text(human.Duration(at))))
+		ticks = append(ticks, shape("line", class, "x1", x, "x2", x, "y1", 2, "y2", height)(), shape("text", class, "x", x, "dx", 4, "y", 12)(text(human.Duration(at))))
 	}
 	return ticks
 }
