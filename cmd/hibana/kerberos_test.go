@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"syscall"
 	"testing"
@@ -29,7 +30,7 @@ type secureJob struct {
 	u             *hadoopUser
 	user          hadooptest.User
 	driver        *command
-	id            string
+	id, attempt   string
 	first, second gate
 	// submitted is called once the job no longer needs its ticket.
 	submitted func()
@@ -90,10 +91,13 @@ func submitAll(jobs ...*secureJob) {
 	}
 }
 
-// awaitFirstHalves returns once each job's executor has files half written.
+var attemptOfContainer = regexp.MustCompile(`_0*(\d+)_\d+$`)
+
+// awaitFirstHalves returns once each job's executor has files half written. That may be in a later attempt: YARN renews
+// a token a second before its end, and if it is late, a NodeManager cannot fetch the ApplicationMaster's files.
 func awaitFirstHalves(jobs ...*secureJob) {
 	for _, j := range jobs {
-		j.first.await(1)
+		j.attempt = attemptOfContainer.FindStringSubmatch(variable(j.first.await(1)[0], "CONTAINER_ID"))[1]
 	}
 }
 
@@ -128,7 +132,7 @@ func (j *secureJob) finish(t *testing.T, sorted []byte) {
 	j.u.env = append(j.u.env, kerberos.CacheEnv+"="+j.u.path("observer"))
 	status := j.u.submit("--status", j.id).exits(0)
 	status.says(`^user +` + j.user.Name + `$`)
-	status.says(`^attempt +1$`)
+	status.says(`^attempt +` + j.attempt + `$`)
 	j.u.wantEnd(j.id, "SUCCEEDED")
 }
 
@@ -206,6 +210,7 @@ func testProxyUser(t *testing.T, job string) {
 	j := secureJob{mode: "cluster", login: "proxy"}
 	j.prepare(t, job, shuffled)
 	submitAll(&j)
+	awaitFirstHalves(&j)
 	j.finish(t, sorted)
 }
 

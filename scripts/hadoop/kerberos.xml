@@ -29,4 +29,6 @@
   <!-- A token that is not renewed lasts ten seconds. -->
   <property><name>dfs.namenode.delegation.token.renew-interval</name><value>10000</value></property>
   <property><name>yarn.resourcemanager.delegation.token.renew-interval</name><value>10000</value></property>
+  <!-- On a busy machine, an ApplicationMaster may fail to start because such a token was renewed late. -->
+  <property><name>yarn.resourcemanager.am.max-attempts</name><value>5</value></property>
 </configuration>
