@@ -45,14 +45,18 @@ A ´*´ stands for a name of your choice. Names under ´`+strings.Join(openPrefi
 
 // sparkDefaults holds Spark's default wherever Hibana has another.
 var sparkDefaults = map[string]string{
+	"spark.blockManager.port":                      "0",
 	"spark.broadcast.blockSize":                    "4m",
 	"spark.decommission.enabled":                   "false",
-	"spark.storage.decommission.enabled":           "false",
 	"spark.eventLog.enabled":                       "false",
 	"spark.executor.logs.rolling.maxRetainedFiles": "-1",
 	"spark.executor.logs.rolling.maxSize":          "1048576",
 	"spark.executor.logs.rolling.strategy":         "",
+	"spark.io.compression.codec":                   "lz4",
 	"spark.shuffle.io.retryWait":                   "5s",
+	"spark.storage.decommission.enabled":           "false",
+	"spark.task.reaper.enabled":                    "false",
+	"spark.task.reaper.killTimeout":                "-1ms",
 	"spark.ui.enabled":                             "true",
 	"spark.ui.retainedTasks":                       "100000",
 	"spark.ui.showConsoleProgress":                 "false",

@@ -8,8 +8,8 @@ import (
 // Settings for cancelled tasks that keep running.
 var (
 	Reaper = declare("spark.task.reaper.enabled", "true", boolean,
-		"Whether to watch tasks that keep running after they were cancelled. Spark's default is false.")
-	ReaperInterval = declare("spark.task.reaper.pollingInterval", "10s", duration,
+		"Whether to watch tasks that keep running after they were cancelled.")
+	ReaperInterval = declare("spark.task.reaper.pollingInterval", "10s", milliseconds,
 		"How long such a task runs before it is logged. It is logged again each time that it has run twice as long.")
 	ReaperThreadDump = declare("spark.task.reaper.threadDump", "true", boolean,
 		"Whether to log its stack.")
@@ -20,8 +20,8 @@ var (
 // durationOrNever reads a negative duration as -1.
 func durationOrNever(s string) (time.Duration, error) {
 	magnitude, negative := strings.CutPrefix(s, "-")
-	if _, err := duration(magnitude); negative && (err == nil || magnitude == "1") {
+	if _, err := milliseconds(magnitude); negative && err == nil {
 		return -1, nil
 	}
-	return duration(s)
+	return milliseconds(s)
 }
