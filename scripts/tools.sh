@@ -29,8 +29,9 @@ apt_install() {
 	[ ${#missing[@]} -eq 0 ] && return
 	need apt-get "install ${missing[*]}"
 	[ "$(id -u)" -eq 0 ] || sudo=sudo
-	$sudo apt-get update -qq >&2
-	$sudo env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -qq --no-install-recommends "${missing[@]}" >&2
+	# Two suites may install at once, and "apt-get update" does not wait for its own lock.
+	flock "$TOOLS/apt.lock" $sudo apt-get update -qq >&2
+	flock "$TOOLS/apt.lock" $sudo env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 # go_install NAME PACKAGE@VERSION builds a Go program into $TOOLS/NAME.
