@@ -100,7 +100,8 @@ func TestDamagedShuffleFilesAreWrittenAgain(t *testing.T) {
 	dir := t.TempDir()
 	sc := openCluster(t, 2, "hibana.shuffle.spillThreshold=4k", "spark.local.dir="+dir)
 	counter := sc.Counter("")
-	shuffled := counting(sc.Range(0, 10_000, rdd.Partitions(4)), counter).Repartition(3)
+	// With more reducers than cores, one could read what an earlier job had fetched ahead, and never meet the damage.
+	shuffled := counting(sc.Range(0, 10_000, rdd.Partitions(4)), counter).Repartition(2)
 	want := must(shuffled.Collect(t.Context()))
 	flip := func(path string) error {
 		content := must(os.ReadFile(path))
