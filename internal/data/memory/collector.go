@@ -16,12 +16,19 @@ var pacing sync.Once
 // leave their half to the user.
 func LimitProcess(limit int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(limit)
-		processBrake.limit.Store(limit)
+		debug.SetMemoryLimit(heapLimit(limit))
+		processBrake.limit.Store(heapLimit(limit))
 	}
 	if os.Getenv("GOGC") == "" {
 		pacing.Do(func() { pace(defaultPercent) })
 	}
+}
+
+// heapLimit is lower than a small limit. A process may take half as much again, and that half must have room
+// for the program's code and for what the heap gains during a cycle.
+func heapLimit(limit int64) int64 {
+	const outsideHeap = 24 * units.MiB
+	return limit - min(max(outsideHeap-limit/2, 0), limit/4)
 }
 
 // IsTight reports whether the heap has grown enough for it to matter what strings pin. The answer depends on timing,
