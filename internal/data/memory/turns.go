@@ -119,6 +119,7 @@ func (b *Budget) handle(bytes int64) {
 }
 
 // Claim tells of bytes that the task will hold outside its accounts until it ends, such as a compressor's.
+// A negative number gives some back.
 // It may wait for the task's turn.
 func (b *Budget) Claim(bytes int64) {
 	b.revise(func(t *turn) { t.fixed += bytes })

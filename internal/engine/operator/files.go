@@ -3,6 +3,8 @@ package operator
 import (
 	"context"
 	"errors"
+	"path"
+	"slices"
 
 	"github.com/hibana-go/hibana/internal/engine/application"
 	"github.com/hibana-go/hibana/internal/engine/executor"
@@ -85,6 +87,24 @@ func (r FileReader) read(c *executor.Call, position func() string, scan func() e
 	err := scan()
 	c.Position = outer // not deferred: a panic is described after the stack has unwound
 	r.check(c, err)
+}
+
+// windowedCodecMemory is about what a compressor or decompressor with a large window holds.
+const windowedCodecMemory = 10 << 20
+
+func hasLargeWindow(suffix string) bool {
+	return slices.Contains([]string{".zst", ".xz", ".bz2", ".lz4"}, suffix)
+}
+
+// claimDecoder waits until there is room for the window of a file's decompressor, if it has a large one.
+// It goes by the file's name, since the window is allocated as soon as the file is opened.
+func claimDecoder(c *executor.Call, f storage.File) (release func()) {
+	if !hasLargeWindow(path.Ext(f.Path.Name)) {
+		return func() {}
+	}
+	budget := c.Workspace().Budget
+	budget.Claim(windowedCodecMemory)
+	return func() { budget.Claim(-windowedCodecMemory) }
 }
 
 // check fails the task if err is set, unless it is damage that may be skipped.

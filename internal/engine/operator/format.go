@@ -35,6 +35,7 @@ type FormatOp struct {
 // Compute implements [executor.UntypedOp].
 func (o FormatOp) Compute(c *executor.Call, yield func(codec.Values) bool) bool {
 	scan := &format.Scan{Stores: c.Stores(), Split: c.Split().(storage.Split), Record: c.Type(), Memory: c.Workspace().Limits.Buffer, Warn: c.Warn}
+	defer claimDecoder(c, scan.Split.File)()
 	unfilled := map[string]string{}
 	scan.Unfilled = func(field, message string) { unfilled[field] = message }
 	if o.OnBad != nil {

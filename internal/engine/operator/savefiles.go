@@ -123,10 +123,13 @@ func (w *partitionWriter) isOversized(f *partFile) bool {
 // fileMemory returns about what an open file holds outside the budget.
 func (w *partitionWriter) fileMemory() int64 {
 	const compressor = 4 << 20
-	if compression, _ := storage.CompressionNamed(w.Compression); compression != nil {
-		return compressor
+	switch compression, _ := storage.CompressionNamed(w.Compression); {
+	case compression == nil:
+		return 2 * format.FlushSize
+	case hasLargeWindow(compression.Suffix):
+		return windowedCodecMemory
 	}
-	return 2 * format.FlushSize
+	return compressor
 }
 
 func (w *partitionWriter) create(folder string) *partFile {

@@ -38,6 +38,7 @@ func (r FileReader) ReadLines(c *executor.Call, consumer func(*storage.Lines) fu
 }
 
 func (r FileReader) readSplit(c *executor.Call, split storage.Split, consumer func(*storage.Lines) func(string) bool) bool {
+	defer claimDecoder(c, split.File)()
 	lines, err := c.Stores().OpenLines(c.Context(), split)
 	if err != nil {
 		r.check(c, err)
