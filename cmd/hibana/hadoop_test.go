@@ -269,7 +269,7 @@ func testExecutorsFollowTheData(u *hadoopUser) {
 	a.open()
 	u.awaitGone(executors...)
 	idle.open()
-	b.await(1)
+	b.await(3)
 	b.open()
 	driver.exits(0).prints("map["+hosts[0]+":1000]", "map["+hosts[2]+":1000]")
 	for _, e := range events[*event.TaskStart](u) {
