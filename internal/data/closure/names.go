@@ -15,12 +15,25 @@ func capturedName(file string, line, index, count int) string {
 	if err != nil {
 		return ""
 	}
-	var candidates []string
+	// The line is that of the function's first instruction. In a function that calls nothing, it lies in the body.
+	var starting, innermost []*ast.FuncLit
 	for n := range ast.Preorder(syntax) {
-		if literal, ok := n.(*ast.FuncLit); ok && fset.Position(literal.Pos()).Line == line {
-			if names := freeVariables(literal, syntax); len(names) == count {
-				candidates = append(candidates, names[index])
-			}
+		literal, ok := n.(*ast.FuncLit)
+		switch {
+		case !ok:
+		case fset.Position(literal.Pos()).Line == line:
+			starting = append(starting, literal)
+		case fset.Position(literal.Pos()).Line < line && line <= fset.Position(literal.End()).Line:
+			innermost = []*ast.FuncLit{literal}
+		}
+	}
+	if starting == nil {
+		starting = innermost
+	}
+	var candidates []string
+	for _, literal := range starting {
+		if names := freeVariables(literal, syntax); len(names) == count {
+			candidates = append(candidates, names[index])
 		}
 	}
 	if candidates = slices.Compact(candidates); len(candidates) != 1 {

@@ -45,6 +45,9 @@ func TestRefusalsNameTheVariableAndTheFix(t *testing.T) {
 		}},
 		{`ctx\S*, of type context.cancelCtx: .*; use Task.Context`, func() any { small++; return []any{ctx, small} }},
 		{`done, of type chan int`, func() any { return []any{small, inner()} }},
+		{`done, of type chan int`, func() any {
+			return done
+		}},
 		{`done, of type chan int`, inGenericCode(1, done)},
 	} {
 		_, err := closure.Marshal(c.f)
