@@ -14,23 +14,29 @@ build: ## Build the command as bin/hibana
 
 # The cloud vendors' libraries and SQLite take minutes to compile; test-cloud and test-sql cover them. Vet has its own target.
 GO_TEST = go test -vet=off -tags nocloud
-PACKAGES = $$(go list ./... | grep -Ev '/(cloud|etl)$$')
+TESTED = go list -tags nocloud -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...
+
+# Whole programs and the random pipelines take as long as all the rest, mostly to compile, so they have a target of their own.
+PROGRAMS = /hibana/(bench|cmd|docs|examples|internal/(shell|storage/bucket)|rdd/internal/differential)
 
 # Most of a first run is compiling. These flags save a third of that and change no code, as in .ci/run.
 QUICK_BUILD = '-toolexec=env GOGC=off GOMEMLIMIT=2GiB' -gcflags=all=-dwarf=false
 
-# Tests that mostly wait for other processes start first, and two spare jobs keep the cores busy meanwhile.
-WAITING = ./rdd/... ./cmd/hibana ./internal/cluster/...
-JOBS = $$(($$(getconf _NPROCESSORS_ONLN) + 2))
+# Two spare jobs keep the cores busy while tests wait for other processes.
+QUICK_TEST = GOFLAGS="$(QUICK_BUILD) $$GOFLAGS" $(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 2))
 
-test: ## Run the tests that need only Go
-	GOFLAGS="$(QUICK_BUILD) $$GOFLAGS" SWEEPS=sample $(GO_TEST) -p $(JOBS) $(WAITING) $(PACKAGES)
+# The slowest packages start first.
+test: ## Test the library and its engine, with only Go
+	SWEEPS=sample $(QUICK_TEST) ./rdd ./internal/storage $$($(TESTED) | grep -Ev '$(PROGRAMS)')
+
+test-programs: ## Test the command, the examples, the manual and random pipelines, with only Go
+	$(QUICK_TEST) ./rdd/internal/differential $$($(TESTED) | grep -E '$(PROGRAMS)')
 
 test-sweeps: ## Run all the cases of the exhaustive sweeps, of which test and race run a sample
 	$(GO_TEST) ./internal/storage
 
-race: ## Run the tests that need only Go under the race detector
-	GORACE=atexit_sleep_ms=0 SWEEPS=sample $(GO_TEST) -race $(PACKAGES)
+race: ## Run the tests of both under the race detector
+	GORACE=atexit_sleep_ms=0 SWEEPS=sample $(GO_TEST) -race $$($(TESTED))
 
 vet: ## Build and vet all code, with every suite's build tag
 	go build -tags '$(TAGS)' ./...
