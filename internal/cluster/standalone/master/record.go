@@ -56,7 +56,11 @@ func writeRecord(path string, record proto.Message) error {
 	return workdir.Rename(f.Name(), path)
 }
 
-func (m *Master) load() error {
+// load sets timers, which must neither see half of the state nor save it after a failure.
+func (m *Master) load() (err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	defer func() { m.closed = err != nil }()
 	if err := m.loadApplications(); err != nil {
 		return err
 	}
