@@ -19,15 +19,17 @@ TESTED = go list -tags nocloud -f '{{if or .TestGoFiles .XTestGoFiles}}{{.Import
 # Whole programs and the random pipelines take as long as all the rest, mostly to compile, so they have a target of their own.
 PROGRAMS = /hibana/(bench|cmd|docs|examples|internal/(shell|storage/bucket)|rdd/internal/differential)
 
+# The slowest packages start first.
+LIBRARY = ./rdd ./internal/storage $$($(TESTED) | grep -Ev '$(PROGRAMS)')
+
 # Most of a first run is compiling. These flags save a third of that and change no code, as in .ci/run.
 QUICK_BUILD = '-toolexec=env GOGC=off GOMEMLIMIT=2GiB' -gcflags=all=-dwarf=false
 
 # Two spare jobs keep the cores busy while tests wait for other processes.
 QUICK_TEST = GOFLAGS="$(QUICK_BUILD) $$GOFLAGS" $(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 2))
 
-# The slowest packages start first.
 test: ## Test the library and its engine, with only Go
-	SWEEPS=sample $(QUICK_TEST) ./rdd ./internal/storage $$($(TESTED) | grep -Ev '$(PROGRAMS)')
+	SWEEPS=sample $(QUICK_TEST) $(LIBRARY)
 
 test-programs: ## Test the command, the examples, the manual and random pipelines, with only Go
 	$(QUICK_TEST) ./rdd/internal/differential $$($(TESTED) | grep -E '$(PROGRAMS)')
@@ -35,8 +37,8 @@ test-programs: ## Test the command, the examples, the manual and random pipeline
 test-sweeps: ## Run all the cases of the exhaustive sweeps, of which test and race run a sample
 	$(GO_TEST) ./internal/storage
 
-race: ## Run the tests of both under the race detector
-	GORACE=atexit_sleep_ms=0 SWEEPS=sample $(GO_TEST) -race $$($(TESTED))
+race: ## Run the library's tests and the random pipelines under the race detector
+	GORACE=atexit_sleep_ms=0 SWEEPS=sample $(GO_TEST) -race ./rdd/internal/differential $(LIBRARY)
 
 vet: ## Build and vet all code, with every suite's build tag
 	go build -tags '$(TAGS)' ./...
