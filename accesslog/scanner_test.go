@@ -82,19 +82,19 @@ func TestFilters(t *testing.T) {
 		return when
 	}
 	for opts, want := range map[Options]int64{
-		{Since: at("10:40:10")}:                        4,
-		{Since: at("10:40:10.5")}:                      3,
-		{Until: at("10:40:10")}:                        1,
-		{Since: at("10:30:00"), Until: at("11:15:00")}: 3,
-		{Status: "5xx"}:                                2,
-		{Status: "404, 2XX"}:                           3,
-		{Status: "40x"}:                                2,
-		{Path: "/users/"}:                              3,
-		{Path: "users"}:                                0,
-		{Path: "*.iso"}:                                1,
-		{Path: "/u*/1*x"}:                              2,
-		{Path: "/users/:id", Group: true}:              3,
-		{Path: "/users/18", Group: true}:               1,
+		{Since: at("10:40:10")}:                                4,
+		{Since: at("10:40:10.5")}:                              3,
+		{Until: at("10:40:10")}:                                1,
+		{Since: at("10:30:00"), Until: at("11:15:00")}:         3,
+		{Status: "5xx"}:                                        2,
+		{Status: "404, 2XX"}:                                   3,
+		{Status: "40x"}:                                        2,
+		{Path: "/users/"}:                                      3,
+		{Path: "users"}:                                        0,
+		{Path: "*.iso"}:                                        1,
+		{Path: "/u*/1*x"}:                                      2,
+		{Path: "/users/:id", Group: true}:                      3,
+		{Path: "/users/18", Group: true}:                       1,
 		{Path: "/users", Status: "500", Until: at("10:30:00")}: 1,
 	} {
 		r := scannedWith(opts, "shop.log", shopLog...)

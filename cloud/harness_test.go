@@ -158,9 +158,7 @@ func (s testStore) objects(name string) map[string]string {
 			add(*o.Key, must(seaweed.GetObject(ctx, &s3.GetObjectInput{Bucket: new("data"), Key: o.Key})).Body)
 		}
 	case "gs":
-		listed, _, err := fakeGCS.ListObjectsWithOptions("data", fakestorage.ListOptions{Prefix: prefix})
-		succeeds(s.t, err)
-		for _, o := range listed {
+		for _, o := range must(fakeGCS.ListObjectsWithOptionsPaginated("data", fakestorage.ListOptions{Prefix: prefix})).Objects {
 			add(o.Name, io.NopCloser(bytes.NewReader(must(fakeGCS.GetObject("data", o.Name)).Content)))
 		}
 	default:

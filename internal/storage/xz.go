@@ -3,6 +3,7 @@ package storage
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 
 	"github.com/ulikunitz/xz"
@@ -29,7 +30,7 @@ func readXZ(r *bufio.Reader) (io.ReadCloser, error) {
 
 func (r xzReader) Read(p []byte) (int, error) {
 	n, err := r.decoder.Read(p)
-	if err == io.EOF && string(r.source.last[:]) != "YZ" { // every stream ends so
+	if errors.Is(err, io.EOF) && string(r.source.last[:]) != "YZ" { // every stream ends so
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

@@ -27,9 +27,9 @@ var templateSamples = map[string]sample{
 	`log_format j escape=json '{"t":"$time_iso8601","who":"$remote_addr","r":"$request",' '"s":$status,"n":$body_bytes_sent}';`: is(Custom,
 		`{"t":"2026-03-04T10:00:05+00:00","who":"192.0.2.7","r":"GET /\",\"s\":200 HTTP/1.1","s":503,"n":512}`, endpoint(`/","s":200`)),
 
-	apacheCombined:                                                         is(Custom, combinedLine, browser),
-	`"` + apacheCombined + `" combined`:                                    is(Custom, combinedLine, browser),
-	strings.ReplaceAll(apacheCombined, `\"`, `"`):                          is(Custom, combinedLine, browser),
+	apacheCombined:                                is(Custom, combinedLine, browser),
+	`"` + apacheCombined + `" combined`:           is(Custom, combinedLine, browser),
+	strings.ReplaceAll(apacheCombined, `\"`, `"`): is(Custom, combinedLine, browser),
 	`LogFormat "%v:%p %h %l %u %t \"%r\" %>s %O \` + "\n" + `%T/%D" vhost`: is(Custom, "shop.example:443 "+commonStart+" 0/25000", host, timed),
 	`%a %{c}a %{X-Forwarded-For}i [%{%d/%b/%Y %T}t.%{msec_frac}t %{%z}t] %m %U%q %s %>s %B %{ms}T 100%% %!200,304{Referer}i`: is(Custom,
 		`192.0.2.7 10.0.0.2 203.0.113.9 [04/Mar/2026 11:00:05.310 +0100] GET /a?b=1 302 503 512 25 100% -`, timed, forwarded),

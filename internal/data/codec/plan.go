@@ -35,7 +35,7 @@ func (pl *plan) asListNode() (payload *plan, link *op) {
 // allOps returns the operations of pl and of all the plans that it leads to, each once.
 func (pl *plan) allOps() (ops []*op) {
 	plans := []*plan{pl}
-	for i := 0; i < len(plans); i++ { //nolint:intrange // the loop appends to it
+	for i := 0; i < len(plans); i++ { // the loop appends to it
 		for j := range plans[i].ops {
 			o := &plans[i].ops[j]
 			ops = append(ops, o)

@@ -70,7 +70,7 @@ func (c *cursor) find(mark []byte, end int64) bool {
 			return c.offset < end
 		}
 		if err != nil {
-			if err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+			if err != io.EOF { // a wrapped EOF is a broken connection
 				c.err = err
 			}
 			break
