@@ -159,12 +159,12 @@ object Plain {
 
 // Spark's RDDs have no broadcast join. This one pairs each left partition with the whole right side.
 final class BroadcastJoin(left: RDD[Row], right: RDD[Row])(values: (Long, Seq[Long]) => Seq[Long])
-    extends RDD[Row](left.glom().cartesian(right.repartition(1).glom())) {
+    extends RDD[Row](left.mapPartitions(rows => Iterator(rows.toVector)).cartesian(right.repartition(1).mapPartitions(rows => Iterator(rows.toVector)))) {
   override val partitioner = left.partitioner
-  override def getPartitions = firstParent[(Array[Row], Array[Row])].partitions
+  override def getPartitions = firstParent[(Vector[Row], Vector[Row])].partitions
   override def compute(split: Partition, context: TaskContext) =
-    firstParent[(Array[Row], Array[Row])].iterator(split, context).flatMap { case (lefts, rights) =>
-      val byKey = rights.toSeq.groupMap(_._1)(_._2)
+    firstParent[(Vector[Row], Vector[Row])].iterator(split, context).flatMap { case (lefts, rights) =>
+      val byKey = rights.groupMap(_._1)(_._2)
       lefts.iterator.flatMap { case (k, v) => values(v, byKey.getOrElse(k, Nil)).map((k, _)) }
     }
 }
