@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/hibana-go/hibana/internal/data/codec"
+	"github.com/hibana-go/hibana/internal/sys/prefetch"
 )
 
 // Encoder turns values into frames.
@@ -42,6 +43,7 @@ func (e *Encoder) Flush() error {
 		e.buf = nil // a copy would hold a large record twice
 	} else {
 		f = bytes.Clone(f)
+		prefetch.HeapAround(f)
 	}
 	e.buf, e.count = Begin(Reuse(e.buf)), 0
 	return e.out(f)

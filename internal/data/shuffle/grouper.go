@@ -152,7 +152,7 @@ func (g *Grouper) seal() {
 	for i := range tallies {
 		tallies[i].end, size = size, size+tallies[i].end
 	}
-	g.values = make([]byte, size)
+	g.values = prefetch.Make[byte](int(size), int(size))
 	for log := g.log; size > 0 && len(log) > 0; {
 		log = g.moveBatch(log)
 	}

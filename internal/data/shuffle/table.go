@@ -285,13 +285,13 @@ func reserve[E any](s []E, n int) []E {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	return append(make([]E, 0, max(2*cap(s), len(s)+n)), s...)
+	return append(prefetch.Make[E](0, max(2*cap(s), len(s)+n)), s...)
 }
 
 // zeroed returns n zeros, in the memory of s if it has room.
 func zeroed[E any](s []E, n int) []E {
 	if cap(s) < n {
-		return make([]E, n)
+		return prefetch.Make[E](n, n)
 	}
 	clear(s[:n])
 	return s[:n]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hibana-go/hibana/internal/data/frame"
 	"github.com/hibana-go/hibana/internal/data/memory"
+	"github.com/hibana-go/hibana/internal/sys/prefetch"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -140,6 +141,7 @@ func (w *Writer) openBucket(reducer int) int32 {
 func (w *Writer) bucketOf(reducer int32) *bucket { return &w.buckets[w.slots[reducer]-1] }
 
 func (w *Writer) addFull(b *bucket, content []byte) {
+	prefetch.HeapAround(content)
 	w.seal(b, content)
 	w.serial++
 	w.spillIfFull()

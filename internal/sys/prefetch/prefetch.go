@@ -1,5 +1,7 @@
 // Package prefetch asks the processor for memory that a loop will soon read at random. Unlike a load, a
 // prefetch holds up nothing behind it, so many cache misses overlap. It cannot fault, whatever the address.
+//
+// The package also asks the kernel for new pages that will soon be written.
 package prefetch
 
 import "unsafe"
