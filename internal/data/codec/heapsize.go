@@ -31,6 +31,62 @@ type sizeItem struct {
 }
 
 func (pl *plan) heapSize(p unsafe.Pointer, limit int64, cutFrom int) (size, pinned int64) {
+	if cutFrom == 0 {
+		if size, ok := pl.simpleHeapSize(p, 1, simpleDepth); ok {
+			return min(int64(size), limit), 0
+		}
+	}
+	return pl.anyHeapSize(p, limit, cutFrom)
+}
+
+// simpleDepth is how many references simpleHeapSize follows in a row, which also ends any cycle.
+const simpleDepth = 3
+
+// simpleHeapSize gives what a sizer would for n values, only faster. It reports false unless they
+// hold only strings, pointers and short slices, as most records do.
+func (pl *plan) simpleHeapSize(p unsafe.Pointer, n, depth int) (size int, ok bool) {
+	if pl.pointerFree {
+		return 0, true
+	}
+	if n > sizeSamples || depth < 0 {
+		return 0, false
+	}
+	for i := range n {
+		for j := range pl.ops {
+			o, inner, ok := &pl.ops[j], 0, true
+			switch field := unsafe.Add(p, i*pl.size+o.offset); {
+			case o.kind < opString:
+			case o.kind == opString:
+				size += allocated(len(*(*string)(field)))
+			case o.kind == opSlice:
+				if h := (*sliceHeader)(field); h.len > 0 {
+					size += allocated(sliceRoom(h.len) * o.elem.size)
+					inner, ok = o.elem.simpleHeapSize(h.data, h.len, depth-1)
+				}
+			case o.kind == opPointer:
+				if target := *(*unsafe.Pointer)(field); target != nil {
+					size += allocated(o.elem.size)
+					inner, ok = o.elem.simpleHeapSize(target, 1, depth-1)
+				}
+			default:
+				ok = false
+			}
+			if !ok {
+				return 0, false
+			}
+			size += inner
+		}
+	}
+	return size, true
+}
+
+// allocated rounds a size up, roughly as the allocator does.
+func allocated(size int) int { return (size + 7) &^ 7 }
+
+// sliceRoom adds the quarter that append leaves spare.
+func sliceRoom(length int) int { return length + length/4 }
+
+func (pl *plan) anyHeapSize(p unsafe.Pointer, limit int64, cutFrom int) (size, pinned int64) {
 	s := sizer{limit: limit, cutFrom: cutFrom}
 	s.addValues(sizeItem{plan: pl, at: p, n: 1, weight: 1})
 	for len(s.pending) > 0 && s.total < limit {
@@ -41,9 +97,9 @@ func (pl *plan) heapSize(p unsafe.Pointer, limit int64, cutFrom int) (size, pinn
 	return s.total, s.pinned
 }
 
-// add counts weight allocations of a size, rounded up roughly as the allocator does.
+// add counts weight allocations of a size.
 func (s *sizer) add(size int, weight float64) {
-	s.total = min(s.total+int64(min(weight*float64((size+7)&^7), float64(s.limit))), s.limit)
+	s.total = min(s.total+int64(min(weight*float64(allocated(size)), float64(s.limit))), s.limit)
 }
 
 // follow steps through the reference o to the n values at p. A cycle has no end, so it reaches any limit.
@@ -88,7 +144,7 @@ func (s *sizer) addField(o *op, p unsafe.Pointer, weight float64, t trail) {
 		}
 	case opSlice:
 		if h := (*sliceHeader)(p); h.len > 0 {
-			s.add((h.len+h.len/4)*o.elem.size, weight) // append leaves about a quarter spare
+			s.add(sliceRoom(h.len)*o.elem.size, weight)
 			s.addLater(sizeItem{o.elem, h.data, h.len, weight, s.follow(o, h.data, h.len, t)})
 		}
 	case opPointer:

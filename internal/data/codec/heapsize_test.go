@@ -35,6 +35,35 @@ func TestHeapSizeDependsOnContentAlone(t *testing.T) {
 	}
 }
 
+func TestTheQuickHeapSizeIsTheSame(t *testing.T) {
+	type post struct {
+		id     int32
+		title  string
+		tags   []string
+		scores []int16
+		reply  *post
+	}
+	quick := 0
+	for n := range 2 * sizeSamples {
+		p := post{title: strings.Repeat("x", n), tags: strings.SplitAfter(strings.Repeat("tag ", n), " "), scores: make([]int16, n)}
+		for range n % 6 {
+			p = post{id: 1, title: "re", reply: new(p)}
+		}
+		v := ValuesOf([]post{p})
+		if _, ok := v.typ.plan.simpleHeapSize(v.first(), 1, simpleDepth); ok {
+			quick++
+		}
+		for _, limit := range []int64{100, 1 << 40} {
+			if want, _ := v.typ.plan.anyHeapSize(v.first(), limit, 0); v.HeapSize(limit) != want {
+				t.Errorf("record %d, limit %d: %d bytes, want %d", n, limit, v.HeapSize(limit), want)
+			}
+		}
+	}
+	if quick < 10 || quick > sizeSamples {
+		t.Errorf("%d records took the quick way", quick)
+	}
+}
+
 func TestHeapSizeOfACycleIsTheLimit(t *testing.T) {
 	ring, slice, table := &node{next: &node{}}, []any{nil, nil}, map[int]any{}
 	ring.next.next, slice[0], slice[1], table[0], table[1] = ring, slice, slice, table, table
