@@ -66,6 +66,10 @@ func (t *table) release() { tables.Put(t) }
 
 // reset keeps room for half as many keys as there were: the next use is usually like the last.
 func (t *table) reset() {
+	if len(t.entries) == 1 { // it has just been reset, and must not forget its last use
+		t.beside = prefetch.Array{}
+		return
+	}
 	t.direct = numberRange{expected: len(t.entries)}
 	slots := slotsFor(len(t.entries) / 2)
 	t.entries = append(t.entries[:0], entry{hi: (inlineMax + 1) << 56})
