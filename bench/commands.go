@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -107,13 +108,20 @@ func (b *bench) checkShop() error {
 	return err
 }
 
+// plainGoTool returns a go command without any flags from the environment, which could change what a build costs.
+func (b *bench) plainGoTool(args ...string) *exec.Cmd {
+	cmd := b.goCommand("go", args...)
+	cmd.Env = append(cmd.Env, "GOFLAGS=")
+	return cmd
+}
+
 // rebuilt returns the path of the program that was rebuilt last.
 func (b *bench) rebuilt() string { return filepath.Join(b.scratch, "rebuilt") }
 
 // rebuild times a build in which an overlay stands for an edit, so that the source stays as it is.
 // It also returns the CPU time of the go command, the compiler and the linker together.
 func (b *bench) rebuild(pkg string) (_ measurement, cpu time.Duration, _ error) {
-	if _, err := peer.Output(b.goCommand("go", "list", "-export", pkg)); err != nil { // compiles the library
+	if _, err := peer.Output(b.plainGoTool("list", "-export", pkg)); err != nil { // compiles the library
 		return unmeasured, 0, err
 	}
 	original := filepath.Join(b.root, pkg, "main.go")
@@ -129,7 +137,7 @@ func (b *bench) rebuild(pkg string) (_ measurement, cpu time.Duration, _ error) 
 	if err := os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, original, edited), 0o644); err != nil {
 		return unmeasured, 0, err
 	}
-	build := b.goCommand("go", "build", "-overlay", overlay, "-o", b.rebuilt(), pkg)
+	build := b.plainGoTool("build", "-overlay", overlay, "-o", b.rebuilt(), pkg)
 	m, _, err := timeProcess(build)
 	if err != nil {
 		return unmeasured, 0, err
