@@ -27,8 +27,8 @@ func LimitProcess(limit int64) {
 // heapLimit is lower than a small limit. A process may take half as much again, and that half must have room
 // for the program's code and for what the heap gains during a cycle.
 func heapLimit(limit int64) int64 {
-	const outsideHeap = 24 * units.MiB
-	return limit - min(max(outsideHeap-limit/2, 0), limit/4)
+	const outsideHeap = 27 * units.MiB
+	return limit - min(max(outsideHeap-limit/2, 0), limit*3/8)
 }
 
 // IsTight reports whether the heap has grown enough for it to matter what strings pin. The answer depends on timing,

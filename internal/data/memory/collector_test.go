@@ -26,7 +26,7 @@ func TestTheHeapGrowsByWhatIsScanned(t *testing.T) {
 }
 
 func TestASmallLimitLeavesRoomOutsideTheHeap(t *testing.T) {
-	for limit, want := range map[int64]int64{16: 12, 32: 24, 40: 36, 48: 48, 1024: 1024} {
+	for limit, want := range map[int64]int64{16: 10, 32: 21, 40: 33, 54: 54, 1024: 1024} {
 		if got := heapLimit(limit*units.MiB) / units.MiB; got != want {
 			t.Errorf("a limit of %d MiB gives the heap %d, want %d", limit, got, want)
 		}
