@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hibana-go/hibana/internal/task"
 )
@@ -75,19 +75,13 @@ func sample(r io.ReaderAt, size int64) (uint64, error) {
 // takeSamples gives each local file its sample. It fails if a name no longer leads to the file that was listed,
 // because a rotation in the middle of a listing could leave one file in it twice and another out.
 func (s *Stores) takeSamples(ctx context.Context, files []File) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for first := range min(ioParallelism, len(files)) {
-		group.Go(func() error {
-			for i := first; i < len(files) && ctx.Err() == nil; i += ioParallelism {
-				// Other errors are left to the task that reads the file, which may run as another user, or never.
-				if err := s.takeSample(ctx, &files[i]); isChange(err) {
-					return fmt.Errorf("listing %s: %w", files[i].Path, err)
-				}
-			}
-			return context.Cause(ctx)
-		})
-	}
-	return group.Wait()
+	return inStripes(ctx, len(files), func(i int) error {
+		// Other errors are left to the task that reads the file, which may run as another user, or never.
+		if err := s.takeSample(ctx, &files[i]); isChange(err) {
+			return fmt.Errorf("listing %s: %w", files[i].Path, err)
+		}
+		return nil
+	})
 }
 
 func (s *Stores) takeSample(ctx context.Context, f *File) error {
@@ -194,6 +188,9 @@ func openAs(ctx context.Context, fsys FS, name string, f File) (*listedReader, e
 			// This is another machine's copy or mount, whose number and time need not be the listed ones.
 			r.file.Version.Identity, r.file.Version.Modified = r.seen.Identity, r.seen.Modified.UnixNano()
 		}
+		err = r.holdIfSmall()
+	}
+	if err == nil {
 		err = r.compare(r.seen)
 	}
 	if err != nil {
@@ -201,6 +198,28 @@ func openAs(ctx context.Context, fsys FS, name string, f File) (*listedReader, e
 		return nil, err
 	}
 	return r, nil
+}
+
+// holdIfSmall reads a file into memory if its sample is all of it. Those bytes are then checked once, and cannot change.
+func (r *listedReader) holdIfSmall() error {
+	size := r.file.Size
+	if r.file.Version.Sample == 0 || size > 2*sampleEnd || r.seen.Size < size {
+		return nil
+	}
+	content := make([]byte, size)
+	if _, err := r.ReadAt(content, 0); errors.Is(err, io.EOF) {
+		return errShrunk
+	} else if err != nil {
+		return err
+	}
+	r.Reader = heldReader{bytes.NewReader(content), r.Reader}
+	return nil
+}
+
+// heldReader is an open file whose bytes are in memory.
+type heldReader struct {
+	*bytes.Reader
+	io.Closer
 }
 
 // recheck fails if the file has changed in place since the latest check, other than by growing.

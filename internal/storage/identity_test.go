@@ -206,6 +206,18 @@ func TestFileChangesWhileItIsRead(t *testing.T) {
 	}
 }
 
+func TestSmallFileThatIsRewrittenOnceItIsOpenGivesTheListedBytes(t *testing.T) {
+	s, content := newStores(t, nil), oldLog[:2*sampleEnd]
+	name, file := listLog(t, s, content)
+	in, err := s.OpenInput(t.Context(), file, 9)
+	check(t, err)
+	defer in.Close()
+	writeFile(t, name, "new")
+	if got, err := io.ReadAll(in); err != nil || string(got) != content[9:] {
+		t.Errorf("got %d bytes, and %v", len(got), err)
+	}
+}
+
 func TestLogThatGrowsAllTheTime(t *testing.T) {
 	s := newStores(t, nil)
 	name, _ := listLog(t, s, oldLog[:9000])

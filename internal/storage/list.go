@@ -209,6 +209,7 @@ func (l *lister) addFolder(ctx context.Context, folder entry, depth int) error {
 	if err != nil {
 		return err
 	}
+	l.files = slices.Grow(l.files, len(children))
 	for _, child := range children {
 		switch {
 		case isHidden(child.Name):

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -69,22 +70,22 @@ func (Local) List(ctx context.Context, dir string) ([]Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	infos := make([]Info, 0, len(entries))
-	for _, entry := range entries {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		info, err := statLocal(filepath.Join(dir, entry.Name()))
+	infos := make([]Info, len(entries))
+	err = inStripes(ctx, len(entries), func(i int) (err error) {
+		infos[i], err = statLocal(filepath.Join(dir, entries[i].Name()))
 		switch {
 		case err == nil:
-			infos = append(infos, info)
-		case entry.Type()&fs.ModeSymlink != 0: // a broken link is an error only if someone wants it
-			infos = append(infos, Info{Name: entry.Name(), Kind: Stream})
+		case entries[i].Type()&fs.ModeSymlink != 0: // a broken link is an error only if someone wants it
+			infos[i] = Info{Name: entries[i].Name(), Kind: Stream}
 		case !errors.Is(err, fs.ErrNotExist):
-			return nil, err
+			return err
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return infos, nil
+	return slices.DeleteFunc(infos, func(gone Info) bool { return gone.Name == "" }), nil
 }
 
 // Open implements [FS].

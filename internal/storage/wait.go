@@ -55,3 +55,19 @@ func inParallel[T any](ctx context.Context, items []T, f func(context.Context, T
 	}
 	return group.Wait()
 }
+
+// inStripes is like [inParallel] for the numbers below n, when a call of f takes less time than starting a goroutine.
+func inStripes(ctx context.Context, n int, f func(i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for first := range min(ioParallelism, n) {
+		group.Go(func() error {
+			for i := first; i < n && ctx.Err() == nil; i += ioParallelism {
+				if err := f(i); err != nil {
+					return err
+				}
+			}
+			return context.Cause(ctx)
+		})
+	}
+	return group.Wait()
+}
