@@ -121,6 +121,8 @@ type repeats struct {
 	index  map[string]int // into counts
 	counts []Count
 	bytes  int
+	// guesses has where in counts the last name with each [fingerprint] was. Trying that first spares most lookups.
+	guesses [256]uint16
 }
 
 func (r *repeats) add(name string, s *scanner) {
@@ -131,8 +133,14 @@ func (r *repeats) add(name string, s *scanner) {
 
 func (r *repeats) count(name string, s *scanner) {
 	const maxNames, maxBytes = 2048, 256 << 10
+	guess := &r.guesses[fingerprint(name)]
+	if int(*guess) < len(r.counts) && r.counts[*guess].Name == name {
+		r.counts[*guess].Hits++
+		return
+	}
 	if i, ok := r.index[name]; ok {
 		r.counts[i].Hits++
+		*guess = uint16(i)
 		return
 	}
 	if r.index == nil {
@@ -145,6 +153,12 @@ func (r *repeats) count(name string, s *scanner) {
 	r.index[name] = len(r.counts)
 	r.counts = append(r.counts, Count{name, 1})
 	r.bytes += len(name)
+}
+
+// fingerprint is a hash of a few bytes of a name that is not empty.
+func fingerprint(name string) uint8 {
+	n := len(name)
+	return uint8(n)*31 + name[n/2]*7 + name[n*3/4]*3 + name[n-1]
 }
 
 func (r *repeats) flush(s *scanner) {
