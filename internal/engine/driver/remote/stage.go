@@ -76,10 +76,14 @@ func (s *stage) Launch(t scheduler.Task) error {
 // describeTask names only the splits and shuffles that the task's own partition leads to.
 func (b *Backend) describeTask(t scheduler.Task) (launch control.Launch, err error) {
 	launch = control.Launch{Stage: t.Stage.Code().ID, ID: t.ID, Partition: t.Partition, Attempt: t.Attempt, Ahead: t.Ahead, Share: t.Share}
-	var splits []control.Split
+	payload := 0
 	for p := range (plan.Partition{Node: t.Stage.Node, Index: t.Partition}).Lineage {
 		if p.Node.Splits != nil {
-			splits = append(splits, control.Split{Partition: p.Block(), Data: p.Node.Splits[p.Index]})
+			split, size, err := control.NewSplit(p.Block(), p.Node.Splits[p.Index], b.parcels.hooks)
+			if err != nil {
+				return launch, err
+			}
+			launch.Splits, payload = append(launch.Splits, split), payload+size
 		}
 		if p.Node.Traits.Has(plan.Concatenates) {
 			continue // its inputs are narrow, and may be many
@@ -98,13 +102,7 @@ func (b *Backend) describeTask(t scheduler.Task) (launch control.Launch, err err
 	}
 	slices.Sort(launch.Shuffles)
 	launch.Shuffles = slices.Compact(launch.Shuffles)
-	if len(splits) == 0 {
-		return launch, nil
-	}
-	if launch.Splits, err = closure.Marshal(splits, b.parcels.hooks...); err != nil {
-		return launch, err
-	}
-	return launch, control.CheckPayload("the partition's data", len(launch.Splits), "use more partitions")
+	return launch, control.CheckPayload("the partition's data", payload, "use more partitions")
 }
 
 func (s *stage) Drop() {

@@ -56,16 +56,10 @@ type Launch struct {
 	// Ahead and Share are those of an [executor.Task].
 	Ahead int
 	Share plan.Share
-	// Splits, if the task can reach any, is a slice of [Split] from closure.Marshal.
-	Splits []byte
+	// Splits are those that the task can reach.
+	Splits []Split
 	// Shuffles are those that the task can reach.
 	Shuffles []task.ShuffleID
-}
-
-// Split is what a source reads for one partition.
-type Split struct {
-	Partition task.BlockID
-	Data      any
 }
 
 // Kill stops a task.

@@ -84,16 +84,13 @@ func (s *service) launch(o control.Launch) error {
 	if st.err != nil {
 		return st.err
 	}
-	var in inputs
-	if len(o.Splits) > 0 {
-		splits, err := closure.Unmarshal[[]control.Split](o.Splits, s.hooks...)
+	in := inputs{splits: make(map[task.BlockID]any, len(o.Splits))}
+	for _, split := range o.Splits {
+		data, err := split.Data(s.hooks)
 		if err != nil {
 			return err
 		}
-		in.splits = make(map[task.BlockID]any, len(splits))
-		for _, split := range splits {
-			in.splits[split.Partition] = split.Data
-		}
+		in.splits[split.Partition] = data
 	}
 	if len(o.Shuffles) > 0 {
 		in.directories = make(map[task.ShuffleID]*shuffle.Directory, len(o.Shuffles))

@@ -81,7 +81,7 @@ func marshal[T any](t *testing.T, v T) []byte {
 }
 
 func (f *fixture) addStage(id task.StageID, s sink) control.AddStage {
-	stage := &plan.Stage{Node: &plan.Node{}, Sink: s, SinkID: 5, Shuffle: 7, Partitioner: &shuffle.Partitioner{N: 1}}
+	stage := &plan.Stage{Node: &plan.Node{ID: 5, Layout: plan.Layout{Op: splitSource{}}}, Sink: s, Shuffle: 7, Partitioner: &shuffle.Partitioner{N: 1}}
 	return control.AddStage{Stage: id, Plan: marshal(f.t, stage)}
 }
 
@@ -89,15 +89,26 @@ type sink func(*executor.Call) []byte
 
 func (s sink) Drain(c *executor.Call) []byte { return s(c) }
 
-func describeTask(c *executor.Call) []byte {
-	return fmt.Append(nil, c.Split(), " ", c.Partition, " ", c.AttemptNumber())
+// splitSource has one record: its split, as text.
+type splitSource struct{}
+
+func (splitSource) Compute(c *executor.Call, yield func(string) bool) bool {
+	return yield(fmt.Sprint(c.Split()))
+}
+
+func describeTask(c *executor.Call) (text []byte) {
+	executor.Read(c, 0, func(split string) bool {
+		text = fmt.Append(nil, split, " ", c.Partition, " ", c.AttemptNumber())
+		return true
+	})
+	return text
 }
 
 func TestATaskGetsItsStageAndSplitEvenIfTheStageIsDroppedNext(t *testing.T) {
 	f := newFixture(t)
-	splits := marshal(t, []control.Split{
-		{Partition: task.BlockID{RDD: 5, Partition: 3}, Data: "mine"}, {Partition: task.BlockID{RDD: 6, Partition: 3}, Data: "another RDD's"},
-	})
+	splits := []control.Split{
+		{Partition: task.BlockID{RDD: 5, Partition: 3}, Packed: marshal[any](t, "mine")}, {Partition: task.BlockID{RDD: 6, Partition: 3}, Plain: "another RDD's"},
+	}
 	f.service.carryOut([]control.Order{
 		f.addStage(1, describeTask), control.Launch{Stage: 1, ID: 9, Partition: 3, Attempt: 2, Splits: splits}, control.DropStage{Stage: 1},
 	})
@@ -123,7 +134,7 @@ func TestWhatCannotBeUnmarshalledFailsOnlyItsTasks(t *testing.T) {
 	good := f.addStage(1, describeTask)
 	f.link.Send(good)
 	f.link.Send(control.AddStage{Stage: 2, Plan: good.Plan[:len(good.Plan)/2]})
-	for _, launch := range []control.Launch{{Stage: 2, ID: 1}, {Stage: 2, ID: 2}, {Stage: 1, ID: 3, Splits: []byte{0xff}}} {
+	for _, launch := range []control.Launch{{Stage: 2, ID: 1}, {Stage: 2, ID: 2}, {Stage: 1, ID: 3, Splits: []control.Split{{Packed: []byte{0xff}}}}} {
 		r, err := f.run(launch)
 		if _, panicked := errors.AsType[*task.PanicError](err); r.Task != launch.ID || err == nil || panicked {
 			t.Errorf("got %+v, %v", r, err)
