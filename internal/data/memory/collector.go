@@ -55,9 +55,9 @@ const defaultPercent = 100
 // gcPercent says how far the heap may outgrow its live bytes. The default lets it double, because marking
 // takes time in proportion to the heap. But frames and tables hold no pointers and cost almost nothing to
 // mark, while each new page costs a fault. So the room follows what is scanned.
-// A small heap may more than double, or a job of many short tasks would be collected all the time.
+// A small heap may triple, or a job of many short tasks would be collected all the time.
 func gcPercent(live, scanned uint64) int {
 	room := max(8*scanned, 64*units.MiB)
-	most := min(max(100*32*units.MiB/(live+1), defaultPercent), 4*defaultPercent)
+	most := min(max(100*32*units.MiB/(live+1), defaultPercent), 2*defaultPercent)
 	return int(min(max(100*room/(live+1), 20), most)) / 10 * 10
 }

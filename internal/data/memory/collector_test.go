@@ -11,7 +11,7 @@ func TestTheHeapGrowsByWhatIsScanned(t *testing.T) {
 		live, scanned uint64
 		want          int
 	}{
-		{0, 0, 400},
+		{0, 0, 200},
 		{16*units.MiB - 1, units.MiB, 200},
 		{40 * units.MiB, units.MiB, 100},
 		{120 * units.MiB, units.MiB, 50},

@@ -47,16 +47,15 @@ func (a *attempt) drain() []byte {
 // drainNode passes the task's partition of a node to the stage's sink.
 func (a *attempt) drainNode(n *plan.Node) []byte {
 	stage := a.task.Stage
-	sink := &plan.Node{ID: stage.SinkID, Layout: plan.Layout{Inputs: []plan.Input{{Parent: n}}}}
+	c := &Call{Attempt: a.workspace.Attempt, Partition: a.task.Partition, attempt: a, id: stage.SinkID, inputs: []plan.Input{{Parent: n}}}
 	if stage.Guide != nil {
-		sink.Inputs = append(sink.Inputs, *stage.Guide)
+		c.inputs = append(c.inputs, *stage.Guide)
 	}
-	c := a.newCall(plan.Partition{Node: sink, Index: a.task.Partition})
 	result := stage.Sink.(Sink).Drain(c)
 	c.finish(true)
 	return result
 }
 
 func (a *attempt) newCall(p plan.Partition) *Call {
-	return &Call{Attempt: a.workspace.Attempt, Partition: p.Index, attempt: a, node: p.Node}
+	return &Call{Attempt: a.workspace.Attempt, Partition: p.Index, attempt: a, id: p.Node.ID, inputs: p.Node.Inputs, node: p.Node}
 }

@@ -21,7 +21,9 @@ type Call struct {
 	Partition int
 
 	attempt *attempt
-	node    *plan.Node
+	id      task.RDDID
+	inputs  []plan.Input
+	node    *plan.Node // nil for a sink
 	// These serve [Call.YieldBatch].
 	cursor       int
 	tracksCursor bool
@@ -37,7 +39,7 @@ func (c *Call) partition() plan.Partition { return plan.Partition{Node: c.node, 
 func (c *Call) Type() *codec.Type { return c.node.Type() }
 
 // InputType returns the type of a narrow input's records.
-func (c *Call) InputType(input int) *codec.Type { return c.node.Inputs[input].Parent.Type() }
+func (c *Call) InputType(input int) *codec.Type { return c.inputs[input].Parent.Type() }
 
 // Split returns what a source is to read.
 func (c *Call) Split() any { return c.attempt.task.Inputs.Split(c.partition()) }
@@ -71,7 +73,7 @@ func (c *Call) OpenGate() *task.Gate {
 
 // Warn has the driver log a message. It does so once for each RDD or sink, however many tasks raise the message.
 func (c *Call) Warn(message string) {
-	a, w := c.attempt, Warning{c.node.ID, message}
+	a, w := c.attempt, Warning{c.id, message}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !slices.Contains(a.warnings, w) {
@@ -86,7 +88,7 @@ func (c *Call) Chose(choice event.Choice) { c.attempt.choices = append(c.attempt
 // Suspect has the driver log a message for each subject that all the RDD's partitions raise, except those that abstain.
 // A partition that does not call Suspect clears every subject.
 func (c *Call) Suspect(messages map[string]string, abstains bool) {
-	c.attempt.suspicions = append(c.attempt.suspicions, Suspicions{c.node.ID, c.Partition, c.node.Partitions, messages, abstains})
+	c.attempt.suspicions = append(c.attempt.suspicions, Suspicions{c.id, c.Partition, c.node.Partitions, messages, abstains})
 }
 
 // SetSkim asks the task's [plan.Skimmable] sources to read only a part of their splits, or again to read all.

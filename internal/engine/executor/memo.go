@@ -11,11 +11,11 @@ import (
 // what is made, and build returns it with its size. The caller must not change the value, and defers done.
 
 // IsWhole reports whether every task reads all of a shuffled input.
-func (c *Call) IsWhole(input int) bool { return c.node.Inputs[input].Whole }
+func (c *Call) IsWhole(input int) bool { return c.inputs[input].Whole }
 
 // FromWhole returns what build makes of all the partitions of a shuffled input, which hold some bytes in all.
 func FromWhole[T any](c *Call, input int, use string, build func(frames frame.Stream, bytes int64) (T, int64)) (_ T, done func()) {
-	d := c.directory(c.node.Inputs[input].Shuffle.ID)
+	d := c.directory(c.inputs[input].Shuffle.ID)
 	key := memory.MemoKey{Origin: memory.Origin{Shuffle: d.Shuffle}, Version: d.Digest, Use: use}
 	return memoized(c, key, func() (T, int64) {
 		return build(c.Metered(c.fetchRange(d, shuffle.Range{To: shuffle.End}), &c.Metrics.ShuffleRead), d.Bytes)
@@ -25,7 +25,7 @@ func FromWhole[T any](c *Call, input int, use string, build func(frames frame.St
 // FromCached returns what build makes of a narrow input that this executor has cached. It returns the zero value
 // for any other input, and the first time that it is asked, since a value that is used once is not worth keeping.
 func FromCached[T any](c *Call, input int, use string, build func() (T, int64)) (value T, done func()) {
-	in := c.node.Inputs[input]
+	in := c.inputs[input]
 	if in.Shuffle != nil || !in.Parent.Persisted() {
 		return value, func() {}
 	}

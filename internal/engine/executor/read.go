@@ -147,7 +147,7 @@ func (c *Call) ReadPartition(input, partition int, yield func(codec.Values) bool
 // parent returns the call for a partition of a narrow input. A union that is not persisted has no work
 // of its own, so the call is then for the partition that the union stands for.
 func (c *Call) parent(input, partition int) *Call {
-	p := plan.Partition{Node: c.node.Inputs[input].Parent, Index: partition}
+	p := plan.Partition{Node: c.inputs[input].Parent, Index: partition}
 	if p.Node.Traits.Has(plan.Concatenates) && !p.Node.Persisted() {
 		p = p.Locate()
 	}

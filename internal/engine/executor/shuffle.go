@@ -11,18 +11,18 @@ import (
 )
 
 // IsShuffled reports whether an input comes through a shuffle.
-func (c *Call) IsShuffled(input int) bool { return c.node.Inputs[input].Shuffle != nil }
+func (c *Call) IsShuffled(input int) bool { return c.inputs[input].Shuffle != nil }
 
 // Fetch returns this partition's frames of a shuffled input, in the order of the map partitions.
 func (c *Call) Fetch(input int) frame.Stream {
 	ahead := shuffle.StartOf(c.Partition+1+c.attempt.task.Ahead, 0)
-	frames := c.attempt.executor.cfg.Remote.Shuffle(c.Context(), c.directory(c.node.Inputs[input].Shuffle.ID), shuffle.InputOf(c.Partition), ahead)
+	frames := c.attempt.executor.cfg.Remote.Shuffle(c.Context(), c.directory(c.inputs[input].Shuffle.ID), shuffle.InputOf(c.Partition), ahead)
 	return c.Metered(frames, &c.Metrics.ShuffleRead)
 }
 
 // FetchBetween is like Fetch, for the records from one cut up to another.
 func (c *Call) FetchBetween(input int, from, to plan.Cut) frame.Stream {
-	d := c.directory(c.node.Inputs[input].Shuffle.ID)
+	d := c.directory(c.inputs[input].Shuffle.ID)
 	var parts []frame.Stream
 	add := func(firstMap, endMap int, fromOffset, toOffset int64) {
 		if r := (shuffle.Range{From: shuffle.StartOf(c.Partition, firstMap), To: shuffle.StartOf(c.Partition, endMap)}); firstMap < endMap && fromOffset < toOffset {

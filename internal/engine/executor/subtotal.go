@@ -67,7 +67,7 @@ func (c *Call) finish(complete bool) bool {
 		if s.Sum.Len() > 0 {
 			value, err := s.Sum.Append(nil)
 			c.Must(err)
-			c.attempt.updates = append(c.attempt.updates, shared.Update{Accumulator: s.accumulator, Source: c.partition().Block(), Value: value})
+			c.attempt.updates = append(c.attempt.updates, shared.Update{Accumulator: s.accumulator, Source: task.BlockID{RDD: c.id, Partition: c.Partition}, Value: value})
 		}
 	}
 	return true
