@@ -7,7 +7,7 @@ var (
 	ShuffleCompress = declare("spark.shuffle.compress", "true", boolean,
 		"Compress map output that goes to disk or to another machine, where that saves at least an eighth.")
 	SpillCompress = declare("spark.shuffle.spill.compress", "true", boolean,
-		"Compress the sorted runs that tasks spill, where that saves at least an eighth.")
+		"Compress the sorted runs that tasks spill, where that saves two thirds, or an eighth with zstd.")
 	CompressionCodec = declare("spark.io.compression.codec", "snappy", compressionCodec,
 		"How shuffles are compressed: zstd, which is smaller, or snappy, lz4 or lzf, which all stand for the fast codec S2.")
 	ForceChoices = declare("hibana.testing.forceChoices", "false", boolean,

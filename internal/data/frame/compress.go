@@ -37,6 +37,8 @@ const (
 // leaves the next alone, and twice as many after each further one. So random data costs next to nothing.
 type Compressor struct {
 	Codec Codec
+	// Demanding asks that a frame shrink to a third.
+	Demanding bool
 
 	buffer           []byte
 	skipping, misses int
@@ -64,7 +66,7 @@ func (c *Compressor) Compress(f Frame) Frame {
 	if cap(stored) <= 8*TargetSize {
 		c.buffer = stored
 	}
-	if len(stored) > len(f)-len(f)/8 {
+	if len(stored) > len(f)-len(f)/8 || c.Demanding && len(stored) > len(f)/3 {
 		c.misses = min(max(2*c.misses, 1), maxSkipped)
 		c.skipping = c.misses
 		return f

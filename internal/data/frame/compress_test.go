@@ -41,6 +41,17 @@ func TestDamageToACompressedFrameIsNoticed(t *testing.T) {
 	}
 }
 
+func TestADemandingCompressorLeavesAFrameThatOnlyHalves(t *testing.T) {
+	half := make([]byte, 4000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(half[:2000]) // it never fails
+	compresses := func(demanding bool, records []byte) bool {
+		return (&Compressor{Codec: S2, Demanding: demanding}).Compress(frameOf(records)).IsCompressed()
+	}
+	if !compresses(false, half) || compresses(true, half) || !compresses(true, half[1500:]) {
+		t.Errorf("a half: %v, and %v on demand; a fifth: %v", compresses(false, half), compresses(true, half), compresses(true, half[1500:]))
+	}
+}
+
 func TestCompressionStopsWhereItDoesNotPayAndResumes(t *testing.T) {
 	noise := make([]byte, 4000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it never fails

@@ -25,3 +25,9 @@ func CompressionOf(settings conf.Values) (c Compression) {
 	}
 	return c
 }
+
+// forRuns returns the compressor of a sorted run. A run is read once, soon, by the task that wrote it, and so mostly
+// from the page cache. S2 costs more time than that saves unless the run shrinks a lot. Whoever chose zstd wants the room.
+func (c Compression) forRuns() frame.Compressor {
+	return frame.Compressor{Codec: c.Spills, Demanding: c.Spills == frame.S2}
+}

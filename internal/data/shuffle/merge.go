@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"io"
+	"math/bits"
 
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/data/frame"
@@ -32,7 +33,7 @@ func (r *runFile) write(records cursor) {
 	}
 	written := extent{from: r.file.Size()}
 	buf, count := frame.Begin(nil), 0
-	compressor := frame.Compressor{Codec: r.work.Compression.Spills}
+	compressor := r.work.Compression.forRuns()
 	flush := func() {
 		r.work.Budget.Handle(len(buf))
 		r.work.Check()
@@ -190,17 +191,31 @@ func (m *merger) tiedBefore(i, j int) bool {
 	return c < 0 || c == 0 && i < j
 }
 
+// replay plays the matches on the way from a run that has moved on to the root, and returns the new winner.
+// A processor cannot guess who wins a match, so the two change places by arithmetic and not by a branch.
+func (m *merger) replay(winner int) int {
+	runs, losers := m.runs, m.losers
+	prefix := runs[winner].prefix
+	for node := uint(winner+len(runs)) / 2; node > 0; node /= 2 {
+		rival := losers[node]
+		rivalPrefix := runs[rival].prefix
+		_, rivalWins := bits.Sub64(rivalPrefix, prefix, 0)
+		if rivalPrefix == prefix && m.tiedBefore(rival, winner) {
+			rivalWins = 1
+		}
+		swap := (winner ^ rival) & -int(rivalWins)
+		winner, losers[node], prefix = winner^swap, rival^swap, min(prefix, rivalPrefix)
+	}
+	losers[0] = winner
+	return winner
+}
+
 // next moves a run on only at the following call, so that its next frame is not in memory beside the record in use.
 func (m *merger) next() (string, []byte, bool) {
 	winner := m.losers[0]
 	if m.taken {
 		m.runs[winner].advance(m.order)
-		for node := (winner + len(m.runs)) / 2; node > 0; node /= 2 {
-			if m.before(m.losers[node], winner) {
-				winner, m.losers[node] = m.losers[node], winner
-			}
-		}
-		m.losers[0] = winner
+		winner = m.replay(winner)
 	}
 	r := &m.runs[winner]
 	m.taken = !r.done
