@@ -35,6 +35,8 @@ type Batcher struct {
 const (
 	// batchBytes is the weight of large records that ends a batch. The light ones may add as much again.
 	batchBytes = batchSize * codec.LightRecord
+	// fewRecords is the longest batch whose memory is not made at full length.
+	fewRecords = 4
 	// slowRecord is less than it takes to make a string that is large enough to matter.
 	slowRecord = 2 * time.Microsecond
 	// timedBatches is how many batches pass between two that are timed, once the first few have been.
@@ -56,7 +58,11 @@ func (f *Format) NewBatcher(yield func(*Records) bool) *Batcher {
 // begin makes room for the next batch.
 func (b *Batcher) begin(room int, unpins bool) {
 	if room != b.Keys.Len() || unpins != b.unpins {
-		b.Keys, b.Values, b.unpins = b.Keys.Resize(room), b.Values.Resize(room), unpins
+		capacity := room
+		if room > fewRecords {
+			capacity = b.longest() // which spares a short task most of its allocations
+		}
+		b.Keys, b.Values, b.unpins = b.Keys.Resize(capacity).Sub(0, room), b.Values.Resize(capacity).Sub(0, room), unpins
 		b.scale.Watch(b.Keys, b.Values, unpins)
 	}
 	b.heavy, b.nested, b.started = 0, 0, 0
@@ -103,9 +109,9 @@ func (b *Batcher) Flush(n int) bool {
 	if b.started != 0 {
 		unpins = time.Since(processStart)-b.started > time.Duration(n)*slowRecord
 	}
-	r, width := &b.records, b.Keys.Type().Size()+b.Values.Type().Size()
+	r := &b.records
 	r.Keys, r.Values, r.Encoded = b.Keys.Sub(0, n), b.Values.Sub(0, n), emptyKeys[:n]
-	r.Size = n*width + max(b.heavy, b.nested+b.scale.WeighValues(n))
+	r.Size = n*b.width() + max(b.heavy, b.nested+b.scale.WeighValues(n))
 	b.work.Budget.Handle(r.Size)
 	if b.Keys.Type().Size() > 0 {
 		r.Encoded = r.Keys.Keys(&b.views)
@@ -121,9 +127,15 @@ func (b *Batcher) Flush(n int) bool {
 		r.Keys.Clear()
 		r.Values.Clear()
 	}
-	b.begin(max(min(batchSize, 4*n, batchBytes/(width+1)), 1), unpins)
+	b.begin(min(4*n, b.longest()), unpins)
 	return more
 }
+
+// width returns the bytes of a record without what it points to.
+func (b *Batcher) width() int { return b.Keys.Type().Size() + b.Values.Type().Size() }
+
+// longest returns the most records that a batch may have.
+func (b *Batcher) longest() int { return batchLength(int64(b.width() + 1)) }
 
 // batchLength returns how many records of some bytes each make a batch.
 func batchLength(bytes int64) int { return int(min(max(batchBytes/max(bytes, 1), 1), batchSize)) }

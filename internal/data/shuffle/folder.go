@@ -143,11 +143,13 @@ func (f *folder) drain(yield func(*Records) bool) bool {
 		f.work.Check()
 		r.Encoded = f.table.keys(r.Encoded, start)
 		end = start + r.Len()
-		if r.Values = f.accumulators.Sub(start, end); f.exact {
+		r.Values = f.accumulators.Sub(start, end)
+		switch {
+		case !f.exact:
+			r.Keys = f.originals.Sub(start, end)
+		case !f.EncodedKeysSuffice:
 			r.Keys = r.Keys.Refit(r.Len())
 			r.Keys.DecodeKeys(r.Encoded)
-		} else {
-			r.Keys = f.originals.Sub(start, end)
 		}
 		if !passInParts(r, length, yield) {
 			return false

@@ -21,7 +21,11 @@ type Records struct {
 func (r *Records) Len() int { return len(r.Encoded) }
 
 func (r *Records) sub(from, to int) *Records {
-	return &Records{r.Keys.Sub(from, to), r.Values.Sub(from, to), r.Encoded[from:to], r.Size * (to - from) / r.Len(), r.Owned}
+	keys := r.Keys
+	if keys.Len() > 0 {
+		keys = keys.Sub(from, to)
+	}
+	return &Records{keys, r.Values.Sub(from, to), r.Encoded[from:to], r.Size * (to - from) / r.Len(), r.Owned}
 }
 
 // Stream lends batches of records to yield, and reports whether it reached its end.
@@ -33,6 +37,8 @@ type Stream func(yield func(*Records) bool) bool
 type Format struct {
 	// Own makes Decode copy strings, so that a value which is kept pins no others.
 	Own bool
+	// EncodedKeysSuffice lets a table leave out [Records.Keys] where Encode does not need them.
+	EncodedKeysSuffice bool
 
 	work       *Workspace
 	key, value *codec.Type

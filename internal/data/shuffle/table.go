@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -270,7 +271,7 @@ func (t *table) keys(dst []string, start int) []string {
 			size += int(e.hi >> 56)
 		}
 	}
-	buf, dst := make([]byte, size+16), dst[:0]
+	buf, dst := make([]byte, size+16), slices.Grow(dst[:0], len(entries))
 	for _, e := range entries {
 		n := int(e.hi >> 56)
 		if e.hi >= longTag {

@@ -30,6 +30,7 @@ func (o combineOp) Drain(c *executor.Call) []byte {
 	c.WriteShuffle(func(w *shuffle.Writer) {
 		add, _ := o.how.Folds(c)
 		out := pairFormat(c, o.out)
+		out.EncodedKeysSuffice = c.Partitioner().Custom == nil
 		out.Precombine(add, readPairs(c, o.in, 0).Decoded, writePairs(c, o.out, w, out))
 	})
 	return nil

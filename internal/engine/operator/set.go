@@ -63,6 +63,7 @@ func (s memberWriter) Drain(c *executor.Call) []byte {
 			return true
 		}
 		if in := members(c, format); s.distinct {
+			format.EncodedKeysSuffice = true
 			format.Precombine(keepFirst, in, write)
 		} else {
 			in(write)
