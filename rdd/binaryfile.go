@@ -33,7 +33,8 @@ func (c *Context) BinaryFiles(path string, opts ...Option) PairRDD[string, []byt
 
 type wholeTextOp struct{ operator.FileReader }
 
-func (o wholeTextOp) Compute(c *executor.Call, yield func(Pair[string, string]) bool) bool {
+func (o wholeTextOp) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[string, string]) bool)
 	return o.ReadWhole(c, c.Stores().ReadText, func(path string, text []byte) bool {
 		return yield(Pair[string, string]{path, codec.View(text)})
 	})
@@ -41,7 +42,8 @@ func (o wholeTextOp) Compute(c *executor.Call, yield func(Pair[string, string]) 
 
 type wholeBytesOp struct{ operator.FileReader }
 
-func (o wholeBytesOp) Compute(c *executor.Call, yield func(Pair[string, []byte]) bool) bool {
+func (o wholeBytesOp) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[string, []byte]) bool)
 	return o.ReadWhole(c, c.Stores().ReadBytes, func(path string, data []byte) bool {
 		return yield(Pair[string, []byte]{path, data})
 	})

@@ -33,35 +33,32 @@ func (h handle) collect(ctx context.Context, name string) (codec.Values, error) 
 // An error is the last thing yielded.
 //
 //go:noinline
-func (r RDD[T]) All(ctx context.Context) iter.Seq2[T, error] { return all[T](ctx, r.h) }
-
-// All is [RDD.All] for pairs.
-//
-//go:noinline
-func (p PairRDD[K, V]) All(ctx context.Context) iter.Seq2[Pair[K, V], error] {
-	return all[Pair[K, V]](ctx, p.h)
-}
-
-//go:noinline
-func all[T any](ctx context.Context, h handle) iter.Seq2[T, error] {
+func (r RDD[T]) All(ctx context.Context) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		err := h.collectEach(ctx, func(records codec.Values) bool {
-			for _, v := range codec.Slice[T](records) {
-				if !yield(v, nil) {
-					return false
-				}
-			}
-			return true
-		})
-		if err != nil {
+		if err := r.h.all(ctx, yield); err != nil {
 			yield(*new(T), err)
 		}
 	}
 }
 
+// All is [RDD.All] for pairs.
+//
 //go:noinline
-func (h handle) collectEach(ctx context.Context, yield func(codec.Values) bool) error {
-	return h.act(ctx, "All", nil, func(a *action.Action) error { return operator.CollectEach(a, yield) })
+func (p PairRDD[K, V]) All(ctx context.Context) iter.Seq2[Pair[K, V], error] {
+	return func(yield func(Pair[K, V], error) bool) {
+		if err := p.h.all(ctx, yield); err != nil {
+			yield(Pair[K, V]{}, err)
+		}
+	}
+}
+
+//go:noinline
+func (h handle) all(ctx context.Context, yield any) error {
+	return h.act(ctx, "All", nil, func(a *action.Action) error {
+		return operator.CollectEach(a, func(records codec.Values) bool {
+			return h.looper().run(&loop{kind: allLoop, yield: yield, records: records})
+		})
+	})
 }
 
 // Take returns the first n records, or all if there are fewer. It reads partitions only until it has enough.
@@ -122,10 +119,16 @@ func sliceOf[T any](records codec.Values, err error) ([]T, error) {
 //
 //go:noinline
 func firstOf[T any](records codec.Values, err error) (first T, _ error) {
-	if err == nil && records.Len() == 0 {
-		err = ErrEmpty
-	} else if err == nil {
+	if err = checkNotEmpty(records, err); err == nil {
 		first = codec.Slice[T](records)[0]
 	}
 	return first, err
+}
+
+//go:noinline
+func checkNotEmpty(records codec.Values, err error) error {
+	if err == nil && records.Len() == 0 {
+		return ErrEmpty
+	}
+	return err
 }

@@ -18,7 +18,7 @@ import (
 //
 //go:noinline
 func (p PairRDD[K, V]) ReduceByKey(f func(V, V) V, opts ...Option) PairRDD[K, V] {
-	p.h = p.h.combineByKey("ReduceByKey", new(pairType[K, V]), new(pairType[K, V]), &reducing[V]{f}, opts)
+	p.h = p.h.reduceByKey("ReduceByKey", new(pairType[K, V]), new(recordType[V]), nil, f, opts)
 	return p
 }
 
@@ -28,7 +28,7 @@ func (p PairRDD[K, V]) ReduceByKey(f func(V, V) V, opts ...Option) PairRDD[K, V]
 //
 //go:noinline
 func (p PairRDD[K, V]) FoldByKey(zero func() V, f func(V, V) V, opts ...Option) PairRDD[K, V] {
-	p.h = p.h.combineByKey("FoldByKey", new(pairType[K, V]), new(pairType[K, V]), &aggregating[V, V]{zero, f, f}, opts)
+	p.h = p.h.reduceByKey("FoldByKey", new(pairType[K, V]), new(recordType[V]), zero, f, opts)
 	return p
 }
 
@@ -38,14 +38,14 @@ func (p PairRDD[K, V]) FoldByKey(zero func() V, f func(V, V) V, opts ...Option) 
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) AggregateByKey[A any](zero func() A, add func(A, V) A, merge func(A, A) A, opts ...Option) PairRDD[K, A] {
-	return newPairRDD[K, A](p.h.combineByKey("AggregateByKey", new(pairType[K, V]), new(pairType[K, A]), &aggregating[V, A]{zero, add, merge}, opts))
+	return newPairRDD[K, A](p.h.combineByKey("AggregateByKey", pairsOf[K, V](), pairsOf[K, A](), &aggregating[V, A]{zero, add, merge}, opts))
 }
 
 // CombineByKey is like AggregateByKey, but create makes an accumulator from a copy of a first value.
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) CombineByKey[A any](create func(V) A, add func(A, V) A, merge func(A, A) A, opts ...Option) PairRDD[K, A] {
-	return newPairRDD[K, A](p.h.combineByKey("CombineByKey", new(pairType[K, V]), new(pairType[K, A]), &creating[V, A]{create, add, merge}, opts))
+	return newPairRDD[K, A](p.h.combineByKey("CombineByKey", pairsOf[K, V](), pairsOf[K, A](), &creating[V, A]{create, add, merge}, opts))
 }
 
 // TopPerKey returns each key once, with its n largest values in the natural order, largest first.
@@ -53,8 +53,8 @@ func (p PairRDD[K, V]) CombineByKey[A any](create func(V) A, add func(A, V) A, m
 //
 // Options: [SortValuesBy], [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) TopPerKey[G interface{ []V }](n int, opts ...Option) PairRDD[K, G] {
-	order, err := options(opts).rankingOfValues(new(pairType[K, V]), n)
-	k := operator.Combine(new(pairType[K, V]), new(pairType[K, G]), &topping[V]{n, order})
+	order, err := options(opts).rankingOfValues(pairsOf[K, V](), n)
+	k := operator.Combine(pairsOf[K, V](), pairsOf[K, G](), &topping[V]{n, order})
 	return newPairRDD[K, G](p.h.byKey("TopPerKey", k, opts, err))
 }
 
@@ -73,6 +73,13 @@ func (opts options) rankingOfValues(pairs operator.PairType, n int) (operator.Ra
 //go:noinline
 func (h handle) combineByKey(operation string, in, out operator.PairType, how operator.Combiner, opts options) handle {
 	return h.byKey(operation, operator.Combine(in, out, how), opts, opts.allowKeyed())
+}
+
+// reduceByKey is also FoldByKey, if it has a zero.
+//
+//go:noinline
+func (h handle) reduceByKey(operation string, pairs, values looper, zero, f any, opts options) handle {
+	return h.combineByKey(operation, loopedPairs{pairs}, loopedPairs{pairs}, reducing{values, f, zero}, opts)
 }
 
 // copier returns a function that makes deep copies.
@@ -99,12 +106,6 @@ func foldsOf[V, A any](create func(V) A, add func(A, V) A, merge func(A, A) A) (
 //
 //go:noinline
 func isolated(add, merge shuffle.Fold) (_, _ shuffle.Fold) { return shuffle.Isolated(add), merge }
-
-type reducing[V any] struct{ f func(V, V) V }
-
-func (r *reducing[V]) Folds(c *executor.Call) (add, merge shuffle.Fold) {
-	return isolated(foldsOf(copier[V](c), r.f, r.f))
-}
 
 type aggregating[V, A any] struct {
 	zero  func() A

@@ -14,8 +14,8 @@ import (
 // What Go may compile for one more record type: an RDD of it and, because of ZipWithIndex, a PairRDD.
 // The time to rebuild a job follows both figures. CONTRIBUTING.md says how to stay within them.
 const (
-	functionsForEachType = 500
-	bytesForEachType     = 80_000 // on amd64
+	functionsForEachType = 450
+	bytesForEachType     = 72_000 // on amd64
 )
 
 func TestCodeForEachRecordType(t *testing.T) {

@@ -23,7 +23,8 @@ type mapConcurrentOp[T, U any] struct {
 	f func(context.Context, T) (U, error)
 }
 
-func (o *mapConcurrentOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
+func (o *mapConcurrentOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(U) bool)
 	pool := operator.NewCallPool(c, o.n)
 	defer pool.Close()
 	return executor.Read(c, 0, func(v T) bool {

@@ -13,7 +13,7 @@ import (
 //
 //go:noinline
 func (r RDD[T]) Foreach(ctx context.Context, f func(T)) error {
-	return r.h.foreach(ctx, new(recordLooper[T]), f)
+	return r.h.foreach(ctx, new(recordType[T]), f)
 }
 
 // Foreach is [RDD.Foreach] for pairs.
@@ -28,7 +28,7 @@ func (p PairRDD[K, V]) Foreach(ctx context.Context, f func(K, V)) error {
 //
 //go:noinline
 func (r RDD[T]) ForeachPartition(ctx context.Context, f func(t *Task, in iter.Seq[T]) error) error {
-	return r.h.foreachPartition(ctx, new(recordLooper[T]), f)
+	return r.h.foreachPartition(ctx, new(recordType[T]), f)
 }
 
 // ForeachPartition is [RDD.ForeachPartition] for pairs.

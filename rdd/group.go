@@ -28,7 +28,7 @@ func (r RDD[T]) GroupBy[K comparable, G interface{ []T }](f func(T) K, opts ...O
 
 func groupByKey[K, V any](h handle, operation string, opts options) handle {
 	op := new(groupOp[K, V])
-	return h.group(operation, op, &op.groups, new(pairType[K, V]), opts)
+	return h.group(operation, op, &op.groups, pairsOf[K, V](), opts)
 }
 
 // MapGroups returns each key once, with f of its values. They are streamed in order, so a group may be
@@ -37,7 +37,7 @@ func groupByKey[K, V any](h handle, operation string, opts options) handle {
 // Options: [SortValuesBy] with [Descending], [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) MapGroups[W any](f func(K, iter.Seq[V]) W, opts ...Option) PairRDD[K, W] {
 	op := &mapGroupsOp[K, V, W]{f: f}
-	return newPairRDD[K, W](p.h.group("MapGroups", op, &op.groups, new(pairType[K, V]), opts))
+	return newPairRDD[K, W](p.h.group("MapGroups", op, &op.groups, pairsOf[K, V](), opts))
 }
 
 // group returns an RDD whose operator reads through groups, which it fills in.
@@ -56,7 +56,8 @@ func (h handle) group(operation string, op plan.Operator, groups *operator.Group
 type groupOp[K, V any] struct{ groups operator.Grouping }
 
 //go:noinline
-func (o *groupOp[K, V]) Compute(c *executor.Call, yield func(Pair[K, []V]) bool) bool {
+func (o *groupOp[K, V]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, []V]) bool)
 	return o.groups.Read(c, func(format *shuffle.Format, g *shuffle.Group) bool {
 		return yield(Pair[K, []V]{codec.Slice[K](format.GroupKey(g))[0], codec.Slice[V](format.Values(g, 0))})
 	})
@@ -69,7 +70,8 @@ type mapGroupsOp[K, V, W any] struct {
 
 var errGroupReused = task.Permanent(errors.New("a group's values were read twice, or after the function returned; collect them into a slice to read them again"))
 
-func (o *mapGroupsOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, W]) bool) bool {
+func (o *mapGroupsOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, W]) bool)
 	gate := c.NewGate(c.Log())
 	var format *shuffle.Format
 	var group *shuffle.Group
@@ -102,14 +104,15 @@ func (o *mapGroupsOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, W]) 
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) CoGroup[W any, J interface{ Joined[[]V, []W] }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	s := operator.Sides{Left: new(pairType[K, V]), Right: new(pairType[K, W])}
+	s := operator.Sides{Left: pairsOf[K, V](), Right: pairsOf[K, W]()}
 	return newPairRDD[K, J](p.h.byKey("CoGroup", s.Keyed(&coGroupOp[K, V, W]{s}), opts, options(opts).allowKeyed(), o.h))
 }
 
 type coGroupOp[K, V, W any] struct{ inputs operator.Sides }
 
 //go:noinline
-func (o *coGroupOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, Joined[[]V, []W]]) bool) bool {
+func (o *coGroupOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, Joined[[]V, []W]]) bool)
 	return o.inputs.CoGroup(c, func(key, left, right codec.Values) bool {
 		return yield(Pair[K, Joined[[]V, []W]]{codec.Slice[K](key)[0], Joined[[]V, []W]{codec.Slice[V](left), codec.Slice[W](right)}})
 	})

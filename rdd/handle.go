@@ -6,7 +6,6 @@ import (
 
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/engine/action"
-	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/operator"
 	"github.com/hibana-go/hibana/internal/engine/plan"
 )
@@ -15,25 +14,25 @@ import (
 //
 // For each record type that a program mentions, Go compiles four copies of every method of RDD[T] that has no
 // type parameter of its own, and all the generic code that it reaches, whether the program calls it or not.
-// So those methods leave all they can to the methods of handle, and are marked go:noinline, which keeps
-// three of the copies down to one call. Generic operators are only the loops around users' functions. They
-// have pointer receivers, which need fewer copies. TestCodeForEachRecordType holds all this to a budget.
-type handle struct {
-	*ownedRDD // nil in the zero value; one word is the cheapest to pass on
-}
+// So those methods leave all they can to the methods of handle, and the rest to a [loop]. They are marked
+// go:noinline, which keeps three of the copies down to one call. Generic operators have pointer receivers,
+// which need fewer copies. TestCodeForEachRecordType holds all this to a budget.
+//
+// It is nil in the zero value of an RDD.
+type handle = *ownedRDD
 
 type ownedRDD struct {
 	*owner
 	rdd *plan.RDD
 }
 
-func (h handle) isZero() bool { return h.ownedRDD == nil }
+func (h handle) isZero() bool { return h == nil }
 
 var errZero = errors.New("the RDD is the zero value; RDDs come from a Context")
 
 // newHandle returns an RDD that the user's current call is building. If err is set, the first action reports it.
 func (o *owner) newHandle(operation string, parents []*plan.RDD, define plan.Definition, err error) handle {
-	return handle{&ownedRDD{o, o.app.Graph.NewRDD(operation, parents, func(ctx context.Context, parents []*plan.Node) (plan.Layout, error) {
+	return &ownedRDD{o, o.app.Graph.NewRDD(operation, parents, func(ctx context.Context, parents []*plan.Node) (plan.Layout, error) {
 		if err != nil {
 			return plan.Layout{}, err
 		}
@@ -42,7 +41,7 @@ func (o *owner) newHandle(operation string, parents []*plan.RDD, define plan.Def
 			err = checkFunctions(layout.Op)
 		}
 		return layout, err
-	})}}
+	})}
 }
 
 // source returns an RDD with no parents.
@@ -92,21 +91,22 @@ func (h handle) keysKept(operation string, op plan.Operator) handle {
 	return h.narrow(operation, op, plan.RecordByRecord|plan.KeepsKeys)
 }
 
-// filtered is like keysKept, for an operator that only drops records.
-//
-//go:noinline
-func (h handle) filtered(operation string, op plan.Operator) handle {
-	return h.narrow(operation, op, plan.RecordByRecord|plan.KeepsKeys|plan.Filters)
-}
-
 // typed sets the record type of a new RDD.
 //
 //go:noinline
-func (h handle) typed(records executor.Records) dataset {
+func (h handle) typed(records looper) dataset {
 	if !h.isZero() {
-		h.rdd.Records = records
+		h.rdd.Records = loopedRecords{records}
 	}
 	return dataset{h}
+}
+
+// looper returns what runs the loops to which a pair is a record like any other. It is nil in the zero value.
+func (h handle) looper() looper {
+	if h.isZero() {
+		return nil
+	}
+	return h.rdd.Records.(loopedRecords).looper
 }
 
 // checkKey says why the records have no natural order, or returns nil.

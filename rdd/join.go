@@ -22,13 +22,14 @@ func BroadcastRight() Option { return Option{kind: broadcastRightOption} }
 //
 // Options: [Partitions], [PartitionWith], [BroadcastRight].
 func (p PairRDD[K, V]) Join[W any, J interface{ Joined[V, W] }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	j := operator.Join{Left: new(pairType[K, V]), Right: new(pairType[K, W]), Kind: shuffle.Matched}
+	j := operator.Join{Left: pairsOf[K, V](), Right: pairsOf[K, W](), Kind: shuffle.Matched}
 	return newPairRDD[K, J](p.h.join("Join", j, &innerJoinOp[K, V, W]{j}, o.h, opts))
 }
 
 type innerJoinOp[K, V, W any] struct{ join operator.Join }
 
-func (o *innerJoinOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, Joined[V, W]]) bool) bool {
+func (o *innerJoinOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, Joined[V, W]]) bool)
 	return join(c, o.join, func(k K, v Optional[V], w Optional[W]) bool {
 		return yield(Pair[K, Joined[V, W]]{k, Joined[V, W]{v.Value, w.Value}})
 	})
@@ -36,13 +37,14 @@ func (o *innerJoinOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, Join
 
 // LeftOuterJoin is like Join, but also returns the pairs of p whose key o lacks, with no Right.
 func (p PairRDD[K, V]) LeftOuterJoin[W any, J interface{ Joined[V, Optional[W]] }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	j := operator.Join{Left: new(pairType[K, V]), Right: new(pairType[K, W]), Kind: shuffle.Matched | shuffle.LeftOnly}
+	j := operator.Join{Left: pairsOf[K, V](), Right: pairsOf[K, W](), Kind: shuffle.Matched | shuffle.LeftOnly}
 	return newPairRDD[K, J](p.h.join("LeftOuterJoin", j, &leftJoinOp[K, V, W]{j}, o.h, opts))
 }
 
 type leftJoinOp[K, V, W any] struct{ join operator.Join }
 
-func (o *leftJoinOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, Joined[V, Optional[W]]]) bool) bool {
+func (o *leftJoinOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, Joined[V, Optional[W]]]) bool)
 	return join(c, o.join, func(k K, v Optional[V], w Optional[W]) bool {
 		return yield(Pair[K, Joined[V, Optional[W]]]{k, Joined[V, Optional[W]]{v.Value, w}})
 	})
@@ -51,13 +53,14 @@ func (o *leftJoinOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, Joine
 // RightOuterJoin is like Join, but also returns the pairs of o whose key p lacks, with no Left.
 // It does not take [BroadcastRight].
 func (p PairRDD[K, V]) RightOuterJoin[W any, J interface{ Joined[Optional[V], W] }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	j := operator.Join{Left: new(pairType[K, V]), Right: new(pairType[K, W]), Kind: shuffle.Matched | shuffle.RightOnly}
+	j := operator.Join{Left: pairsOf[K, V](), Right: pairsOf[K, W](), Kind: shuffle.Matched | shuffle.RightOnly}
 	return newPairRDD[K, J](p.h.join("RightOuterJoin", j, &rightJoinOp[K, V, W]{j}, o.h, opts))
 }
 
 type rightJoinOp[K, V, W any] struct{ join operator.Join }
 
-func (o *rightJoinOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, Joined[Optional[V], W]]) bool) bool {
+func (o *rightJoinOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, Joined[Optional[V], W]]) bool)
 	return join(c, o.join, func(k K, v Optional[V], w Optional[W]) bool {
 		return yield(Pair[K, Joined[Optional[V], W]]{k, Joined[Optional[V], W]{v, w.Value}})
 	})
@@ -68,13 +71,14 @@ func (o *rightJoinOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, Join
 func (p PairRDD[K, V]) FullOuterJoin[W any, J interface {
 	Joined[Optional[V], Optional[W]]
 }](o PairRDD[K, W], opts ...Option) PairRDD[K, J] {
-	j := operator.Join{Left: new(pairType[K, V]), Right: new(pairType[K, W]), Kind: shuffle.Matched | shuffle.LeftOnly | shuffle.RightOnly}
+	j := operator.Join{Left: pairsOf[K, V](), Right: pairsOf[K, W](), Kind: shuffle.Matched | shuffle.LeftOnly | shuffle.RightOnly}
 	return newPairRDD[K, J](p.h.join("FullOuterJoin", j, &fullJoinOp[K, V, W]{j}, o.h, opts))
 }
 
 type fullJoinOp[K, V, W any] struct{ join operator.Join }
 
-func (o *fullJoinOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, Joined[Optional[V], Optional[W]]]) bool) bool {
+func (o *fullJoinOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, Joined[Optional[V], Optional[W]]]) bool)
 	return join(c, o.join, func(k K, v Optional[V], w Optional[W]) bool {
 		return yield(Pair[K, Joined[Optional[V], Optional[W]]]{k, Joined[Optional[V], Optional[W]]{v, w}})
 	})
@@ -84,20 +88,22 @@ func (o *fullJoinOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, Joine
 //
 // Options: [Partitions], [PartitionWith], [BroadcastRight]. By default it keeps p's partitioner, or its number of partitions.
 func (p PairRDD[K, V]) SubtractByKey[W any](o PairRDD[K, W], opts ...Option) PairRDD[K, V] {
-	j := operator.Join{Left: new(pairType[K, V]), Right: new(pairType[K, struct{}]), Kind: shuffle.LeftOnly}
+	j := operator.Join{Left: pairsOf[K, V](), Right: pairsOf[K, struct{}](), Kind: shuffle.LeftOnly}
 	p.h = p.h.join("SubtractByKey", j, &antiJoinOp[K, V]{j}, o.h.keysKept("SubtractByKey", new(dropValuesOp[K, W])).typed(new(pairType[K, struct{}])).h, opts)
 	return p
 }
 
 type dropValuesOp[K, V any] struct{}
 
-func (*dropValuesOp[K, V]) Compute(c *executor.Call, yield func(Pair[K, struct{}]) bool) bool {
+func (*dropValuesOp[K, V]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, struct{}]) bool)
 	return executor.Read(c, 0, func(p Pair[K, V]) bool { return yield(Pair[K, struct{}]{Key: p.Key}) })
 }
 
 type antiJoinOp[K, V any] struct{ join operator.Join }
 
-func (o *antiJoinOp[K, V]) Compute(c *executor.Call, yield func(Pair[K, V]) bool) bool {
+func (o *antiJoinOp[K, V]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, V]) bool)
 	return join(c, o.join, func(k K, v Optional[V], _ Optional[struct{}]) bool { return yield(Pair[K, V]{k, v.Value}) })
 }
 

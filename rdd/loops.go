@@ -1,121 +1,103 @@
 package rdd
 
 import (
-	"iter"
-
 	"github.com/hibana-go/hibana/internal/data/codec"
+	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/operator"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
-// A loop is the work of an action that calls a user's function for each record. Every record type has all
-// these actions, so they share one typed half: a generic type for each would be much more to compile.
+// A loop is the typed half of a method that has no type parameter of its own. Go compiles such code for every
+// record type, used or not, and each function or type costs more than the few lines in it. So the loops are
+// cases of one method, in recordtype.go and pairtype.go. loopops.go has the operators and sinks that run them.
 type loop struct {
+	kind loopKind
 	call *executor.Call
-	// f is the user's function, and to is what takes its results: one of the cases in [runLoop] or the run methods.
-	f, to any
+	// f is the user's function, and yield what takes the loop's records.
+	f, yield any
+
+	// Each of the rest serves the kinds that name it.
+	loan       *executor.Loan
+	sum        *operator.Sum
+	numbers    *operator.Numbers
+	comparison func(a, b codec.Values) int
+	records    codec.Values
+	whole      *wholePartition
+	reading    *task.Reading
+	ids        *operator.IDs
+	batch      *foldBatch
+	input      int
+	batcher    *shuffle.Batcher
+	unzipped   *shuffle.Records
 }
 
-// looper runs loops on records of one type.
-type looper interface{ run(l *loop) }
+type loopKind uint8
 
-type recordLooper[T any] struct{}
+const (
+	// To these a pair is a record like any other.
+	lendLoop    loopKind = iota // sets yield to one that passes records to loan
+	reduceLoop                  // adds the records to sum
+	measureLoop                 // adds a number for each to numbers
+	compareLoop                 // sets comparison to f
+	allLoop                     // yields records, each with a nil error
 
-func (*recordLooper[T]) run(l *loop) {
-	switch to := l.to.(type) {
-	case nil:
-		f := l.f.(func(T))
-		executor.Read(l.call, 0, func(v T) bool {
-			f(v)
-			return true
-		})
-	case *wholePartition:
-		to.err = l.f.(func(*Task, iter.Seq[T]) error)(&to.task, inputOf[T](l.call, to.gate, 0))
-	default:
-		runLoop[T](l)
-	}
-}
+	// The user's functions in these take a pair as two arguments.
+	filterLoop    // yields the records that f keeps
+	foreachLoop   // calls f for each
+	partitionLoop // calls f once, with whole
+	inputLoop     // yields to the body of a user's loop, and pauses reading meanwhile
 
-func (*pairType[K, V]) run(l *loop) {
-	switch to := l.to.(type) {
-	case nil:
-		f := l.f.(func(K, V))
-		executor.Read(l.call, 0, func(p Pair[K, V]) bool {
-			f(p.Key, p.Value)
-			return true
-		})
-	case *wholePartition:
-		to.err = l.f.(func(*Task, iter.Seq2[K, V]) error)(&to.task, pairInputOf[K, V](l.call, to.gate))
-	default:
-		runLoop[Pair[K, V]](l)
-	}
-}
+	// These are only for a recordType.
+	numberLoop // yields each record with the next of ids
+	foldLoop   // folds batch with f
 
-// runLoop runs the loops in which a pair is a record like any other.
-func runLoop[T any](l *loop) {
-	switch to := l.to.(type) {
-	case *operator.Sum:
-		addAll(l.call, to, l.f.(func(T, T) T))
-	case *operator.Numbers:
-		value := l.f.(func(T) float64)
-		executor.Read(l.call, 0, func(v T) bool {
-			to.Add(value(v))
-			return true
-		})
-	case *comparison:
-		compare := l.f.(func(a, b T) int)
-		*to = func(a, b codec.Values) int { return sign(compare(codec.Slice[T](a)[0], codec.Slice[T](b)[0])) }
-	}
-}
-
-func sign(n int) int { return max(-1, min(n, 1)) }
-
-// recordFunc is a user's function with the looper of its records.
-type recordFunc struct {
-	looper
-	f any
-}
-
-// These give a recordFunc the forms that the engine takes.
-type (
-	reducer       recordFunc // an [operator.Adder]
-	measure       recordFunc // an [operator.Measure]
-	rankFunc      recordFunc // an [operator.Ranking]
-	foreachSink   recordFunc // an [executor.Sink]
-	partitionSink recordFunc // an [executor.Sink]
+	// These are only for a pairType.
+	keysLoop
+	valuesLoop
+	unzipLoop // puts the pairs of input in batcher
+	zipLoop   // sets records to the keys and values of unzipped
 )
 
-func (r reducer) Read(c *executor.Call, sum *operator.Sum)         { r.run(&loop{c, r.f, sum}) }
-func (m measure) Read(c *executor.Call, numbers *operator.Numbers) { m.run(&loop{c, m.f, numbers}) }
+// looper runs loops on records of one type, and reports whether they reached the end.
+// It points to an empty array of those records, which tells their type with no method to compile.
+type looper interface{ run(l *loop) bool }
 
-type comparison func(a, b codec.Values) int
-
-func (r rankFunc) Comparison() func(a, b codec.Values) int {
-	var compare comparison
-	r.run(&loop{f: r.f, to: &compare})
-	return compare
+// runLoop runs the loops to which a pair is a record like any other.
+func runLoop[T any](l *loop) bool {
+	switch l.kind {
+	case lendLoop:
+		loan, slot := l.loan, l.loan.Slot.(*T)
+		l.yield = func(v T) bool {
+			*slot = v
+			return executor.Pass(loan)
+		}
+	case reduceLoop:
+		addAll(l.call, l.sum, l.f.(func(T, T) T))
+	case measureLoop:
+		numbers, value := l.numbers, l.f.(func(T) float64)
+		executor.Read(l.call, 0, func(v T) bool {
+			numbers.Add(value(v))
+			return true
+		})
+	case allLoop:
+		yield := l.yield.(func(T, error) bool)
+		for _, v := range codec.Slice[T](l.records) {
+			if !yield(v, nil) {
+				return false
+			}
+		}
+	default: // compareLoop
+		compare := l.f.(func(a, b T) int)
+		l.comparison = func(a, b codec.Values) int { return compare(codec.Slice[T](a)[0], codec.Slice[T](b)[0]) }
+	}
+	return true
 }
 
-func (s foreachSink) Drain(c *executor.Call) []byte {
-	s.run(&loop{call: c, f: s.f})
-	return nil
-}
-
-// Combine implements [plan.DivisibleSink].
-func (foreachSink) Combine([][]byte) []byte { return nil }
-
-// wholePartition is one call of the function of ForeachPartition.
+// wholePartition is one call of the function of ForeachPartition, or of a sink's Write.
 type wholePartition struct {
-	task Task
-	gate *task.Gate
-	err  error
-}
-
-func (s partitionSink) Drain(c *executor.Call) []byte {
-	whole := &wholePartition{task: Task{c}, gate: c.OpenGate()}
-	defer whole.gate.Close()
-	s.run(&loop{c, s.f, whole})
-	whole.gate.Returned(whole.err)
-	return nil
+	task    Task
+	input   *firstInput
+	receipt any
+	err     error
 }

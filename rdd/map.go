@@ -17,7 +17,8 @@ func (r RDD[T]) Map[U any](f func(T) U) RDD[U] {
 
 type mapOp[T, U any] struct{ f func(T) U }
 
-func (o *mapOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
+func (o *mapOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(U) bool)
 	return executor.Read(c, 0, func(v T) bool { return yield(o.f(v)) })
 }
 
@@ -28,7 +29,8 @@ func (r RDD[T]) TryMap[U any](f func(T) (U, error)) RDD[U] {
 
 type tryMapOp[T, U any] struct{ f func(T) (U, error) }
 
-func (o *tryMapOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
+func (o *tryMapOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(U) bool)
 	return executor.Read(c, 0, func(v T) bool {
 		u, err := o.f(v)
 		c.Returned(err)
@@ -43,7 +45,8 @@ func (r RDD[T]) FilterMap[U any](f func(T) (U, bool)) RDD[U] {
 
 type filterMapOp[T, U any] struct{ f func(T) (U, bool) }
 
-func (o *filterMapOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
+func (o *filterMapOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(U) bool)
 	return executor.Read(c, 0, func(v T) bool {
 		u, ok := o.f(v)
 		return !ok || yield(u)
@@ -54,14 +57,13 @@ func (o *filterMapOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
 //
 //go:noinline
 func (r RDD[T]) Filter(f func(T) bool) RDD[T] {
-	r.h = r.h.filtered("Filter", &filterOp[T]{f})
+	r.h = r.h.filter(new(recordType[T]), f)
 	return r
 }
 
-type filterOp[T any] struct{ f func(T) bool }
-
-func (o *filterOp[T]) Compute(c *executor.Call, yield func(T) bool) bool {
-	return executor.Read(c, 0, func(v T) bool { return !o.f(v) || yield(v) })
+//go:noinline
+func (h handle) filter(records looper, keep any) handle {
+	return h.narrow("Filter", filterOp{records, keep}, plan.RecordByRecord|plan.KeepsKeys|plan.Filters)
 }
 
 // FlatMap returns all that f yields for each record. A nil sequence is empty.
@@ -71,7 +73,8 @@ func (r RDD[T]) FlatMap[U any](f func(T) iter.Seq[U]) RDD[U] {
 
 type flatMapOp[T, U any] struct{ f func(T) iter.Seq[U] }
 
-func (o *flatMapOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
+func (o *flatMapOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(U) bool)
 	gate := c.NewSequenceGate(c.Log())
 	defer gate.Close()
 	guarded := emitThrough(gate, yield)
@@ -97,7 +100,8 @@ func (r RDD[T]) MapToPair[K comparable, V any](f func(T) (K, V)) PairRDD[K, V] {
 
 type mapToPairOp[T, K, V any] struct{ f func(T) (K, V) }
 
-func (o *mapToPairOp[T, K, V]) Compute(c *executor.Call, yield func(Pair[K, V]) bool) bool {
+func (o *mapToPairOp[T, K, V]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, V]) bool)
 	return executor.Read(c, 0, func(record T) bool {
 		k, v := o.f(record)
 		return yield(Pair[K, V]{k, v})
@@ -128,7 +132,8 @@ func (r RDD[T]) FlatMapToPair[K comparable, V any](f func(T) iter.Seq2[K, V]) Pa
 
 type flatMapToPairOp[T, K, V any] struct{ f func(T) iter.Seq2[K, V] }
 
-func (o *flatMapToPairOp[T, K, V]) Compute(c *executor.Call, yield func(Pair[K, V]) bool) bool {
+func (o *flatMapToPairOp[T, K, V]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, V]) bool)
 	gate := c.NewSequenceGate(c.Log())
 	defer gate.Close()
 	guarded := emitThrough(gate, yield)
@@ -154,7 +159,8 @@ func (r RDD[T]) KeyBy[K comparable](f func(T) K) PairRDD[K, T] {
 
 type keyByOp[T, K any] struct{ f func(T) K }
 
-func (o *keyByOp[T, K]) Compute(c *executor.Call, yield func(Pair[K, T]) bool) bool {
+func (o *keyByOp[T, K]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, T]) bool)
 	return executor.Read(c, 0, func(v T) bool { return yield(Pair[K, T]{o.f(v), v}) })
 }
 
@@ -168,7 +174,8 @@ type processOp[T, U any] struct {
 	f func(*Task, T, func(U)) error
 }
 
-func (o *processOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
+func (o *processOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(U) bool)
 	gate := c.NewGate(c.Log())
 	defer gate.Close()
 	t, each := &Task{c}, emitThrough(gate, yield)
@@ -204,10 +211,11 @@ type mapPartitionsOp[T, U any] struct {
 	f func(*Task, iter.Seq[T], func(U) bool) error
 }
 
-func (o *mapPartitionsOp[T, U]) Compute(c *executor.Call, yield func(U) bool) bool {
+func (o *mapPartitionsOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(U) bool)
 	gate := c.OpenGate()
 	defer gate.Close()
-	return gate.Returned(o.f(&Task{c}, inputOf[T](c, gate, 0), emitThrough(gate, yield)))
+	return gate.Returned(o.f(&Task{c}, inputOf[T](c, gate), emitThrough(gate, yield)))
 }
 
 // Glom returns one slice for each partition, holding its records. That of an empty partition is empty.
@@ -217,7 +225,8 @@ func (r RDD[T]) Glom[G interface{ []T }]() RDD[G] {
 
 type glomOp[T any] struct{}
 
-func (*glomOp[T]) Compute(c *executor.Call, yield func([]T) bool) bool {
+func (*glomOp[T]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func([]T) bool)
 	records := []T{}
 	executor.Read(c, 0, func(v T) bool {
 		records = append(records, v)

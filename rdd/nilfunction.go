@@ -20,7 +20,7 @@ func checkFunctions(op any) error {
 }
 
 // ownPackages are those whose structs are looked into. A user's own, such as a [Source], may hold what it likes.
-var ownPackages = []string{reflect.TypeFor[handle]().PkgPath(), reflect.TypeFor[operator.Keyed]().PkgPath()}
+var ownPackages = []string{reflect.TypeFor[loop]().PkgPath(), reflect.TypeFor[operator.Keyed]().PkgPath()}
 
 func holdsNilFunction(op reflect.Value) bool {
 	v := reflect.Indirect(op)

@@ -2,6 +2,7 @@ package rdd
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/engine/action"
@@ -13,44 +14,54 @@ import (
 //
 //go:noinline
 func (p PairRDD[K, V]) CollectAsMap(ctx context.Context) (map[K]V, error) {
-	return mapOf[K, V](p.h.collect(ctx, "CollectAsMap"))
+	var m map[K]V
+	err := p.h.collectMap(ctx, "CollectAsMap", &m)
+	return m, err
 }
 
+// collectMap sets the map that into points to.
+//
 //go:noinline
-func mapOf[K comparable, V any](pairs codec.Values, err error) (map[K]V, error) {
+func (h handle) collectMap(ctx context.Context, name string, into any) error {
+	pairs, err := h.collect(ctx, name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	m := make(map[K]V, pairs.Len())
-	for _, p := range codec.Slice[Pair[K, V]](operator.LastOfEachKey(pairs)) {
-		m[p.Key] = p.Value
+	all, m := operator.LastOfEachKey(pairs).Reflect(), reflect.ValueOf(into).Elem()
+	m.Set(reflect.MakeMapWithSize(m.Type(), all.Len()))
+	for i := range all.Len() {
+		m.SetMapIndex(all.Index(i).Field(0), all.Index(i).Field(1))
 	}
-	return m, nil
+	return nil
 }
 
 // CountByKey returns the number of pairs that each key has: an empty map if there are none.
 //
 //go:noinline
 func (p PairRDD[K, V]) CountByKey(ctx context.Context) (map[K]int64, error) {
-	return countKeys[K](ctx, p.h, "CountByKey", new(pairType[K, V]))
+	var m map[K]int64
+	err := p.h.countKeys(ctx, "CountByKey", new(pairType[K, V]), new(pairType[K, int64]), &m)
+	return m, err
 }
 
 // CountBy returns the number of records that key gives each of its results: an empty map if there are none.
 func (r RDD[T]) CountBy[K comparable](ctx context.Context, key func(T) K) (map[K]int64, error) {
 	keys := r.h.mapped("CountBy", &countByOp[T, K]{key}).typed(new(pairType[K, struct{}]))
-	return countKeys[K](ctx, keys.h, "CountBy", new(pairType[K, struct{}]))
+	var m map[K]int64
+	err := keys.h.countKeys(ctx, "CountBy", new(pairType[K, struct{}]), new(pairType[K, int64]), &m)
+	return m, err
 }
 
 type countByOp[T, K any] struct{ key func(T) K }
 
-func (o *countByOp[T, K]) Compute(c *executor.Call, yield func(Pair[K, struct{}]) bool) bool {
+func (o *countByOp[T, K]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, struct{}]) bool)
 	return executor.Read(c, 0, func(v T) bool { return yield(Pair[K, struct{}]{Key: o.key(v)}) })
 }
 
 //go:noinline
-func countKeys[K comparable](ctx context.Context, h handle, name string, in operator.PairType) (map[K]int64, error) {
-	counts := h.combineByKey(name, in, new(pairType[K, int64]), operator.Counter{}, nil).typed(new(pairType[K, int64]))
-	return mapOf[K, int64](counts.h.collect(ctx, name))
+func (h handle) countKeys(ctx context.Context, name string, in, counts looper, into any) error {
+	return h.combineByKey(name, loopedPairs{in}, loopedPairs{counts}, operator.Counter{}, nil).typed(counts).h.collectMap(ctx, name, into)
 }
 
 // Lookup returns the values of a key, in order: an empty slice if it has none.
@@ -58,10 +69,11 @@ func countKeys[K comparable](ctx context.Context, h handle, name string, in oper
 //
 //go:noinline
 func (p PairRDD[K, V]) Lookup(ctx context.Context, key K) ([]V, error) {
-	return sliceOf[V](p.h.lookup(ctx, new(pairType[K, V]), codec.ValuesOf([]K{key})))
+	return sliceOf[V](p.h.lookup(ctx, new(pairType[K, V]), &key))
 }
 
 //go:noinline
-func (h handle) lookup(ctx context.Context, pairs operator.PairType, key codec.Values) (codec.Values, error) {
-	return ask(ctx, h, "Lookup", nil, func(a *action.Action) (codec.Values, error) { return operator.Lookup(a, pairs, key) })
+func (h handle) lookup(ctx context.Context, pairs looper, keyPointer any) (codec.Values, error) {
+	key := codec.ValueAt(keyPointer)
+	return ask(ctx, h, "Lookup", nil, func(a *action.Action) (codec.Values, error) { return operator.Lookup(a, loopedPairs{pairs}, key) })
 }

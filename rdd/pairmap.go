@@ -9,25 +9,20 @@ import (
 // Keys returns the key of each pair, repeats included.
 //
 //go:noinline
-func (p PairRDD[K, V]) Keys() RDD[K] { return newRDD[K](p.h.mapped("Keys", new(keysOp[K, V]))) }
-
-type keysOp[K, V any] struct{}
-
-func (*keysOp[K, V]) Compute(c *executor.Call, yield func(K) bool) bool {
-	return executor.Read(c, 0, func(p Pair[K, V]) bool { return yield(p.Key) })
+func (p PairRDD[K, V]) Keys() RDD[K] {
+	return newRDD[K](p.h.field("Keys", new(pairType[K, V]), keysLoop))
 }
 
 // Values returns the value of each pair.
 //
 //go:noinline
 func (p PairRDD[K, V]) Values() RDD[V] {
-	return newRDD[V](p.h.mapped("Values", new(valuesOp[K, V])))
+	return newRDD[V](p.h.field("Values", new(pairType[K, V]), valuesLoop))
 }
 
-type valuesOp[K, V any] struct{}
-
-func (*valuesOp[K, V]) Compute(c *executor.Call, yield func(V) bool) bool {
-	return executor.Read(c, 0, func(p Pair[K, V]) bool { return yield(p.Value) })
+//go:noinline
+func (h handle) field(operation string, pairs looper, kind loopKind) handle {
+	return h.mapped(operation, fieldOp{pairs, kind})
 }
 
 // Map returns f of each pair.
@@ -37,7 +32,8 @@ func (p PairRDD[K, V]) Map[U any](f func(K, V) U) RDD[U] {
 
 type pairMapOp[K, V, U any] struct{ f func(K, V) U }
 
-func (o *pairMapOp[K, V, U]) Compute(c *executor.Call, yield func(U) bool) bool {
+func (o *pairMapOp[K, V, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(U) bool)
 	return executor.Read(c, 0, func(p Pair[K, V]) bool { return yield(o.f(p.Key, p.Value)) })
 }
 
@@ -48,8 +44,8 @@ func (p PairRDD[K, V]) FlatMap[U any](f func(K, V) iter.Seq[U]) RDD[U] {
 
 type pairFlatMapOp[K, V, U any] struct{ f func(K, V) iter.Seq[U] }
 
-func (o *pairFlatMapOp[K, V, U]) Compute(c *executor.Call, yield func(U) bool) bool {
-	return (&flatMapOp[Pair[K, V], U]{func(p Pair[K, V]) iter.Seq[U] { return o.f(p.Key, p.Value) }}).Compute(c, yield)
+func (o *pairFlatMapOp[K, V, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	return (&flatMapOp[Pair[K, V], U]{func(p Pair[K, V]) iter.Seq[U] { return o.f(p.Key, p.Value) }}).Compute(c, out)
 }
 
 // MapToPair returns the key and value that f gives for each pair. It drops the partitioner; MapValues does not.
@@ -59,7 +55,8 @@ func (p PairRDD[K, V]) MapToPair[L comparable, W any](f func(K, V) (L, W)) PairR
 
 type pairMapToPairOp[K, V, L, W any] struct{ f func(K, V) (L, W) }
 
-func (o *pairMapToPairOp[K, V, L, W]) Compute(c *executor.Call, yield func(Pair[L, W]) bool) bool {
+func (o *pairMapToPairOp[K, V, L, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[L, W]) bool)
 	return executor.Read(c, 0, func(p Pair[K, V]) bool {
 		l, w := o.f(p.Key, p.Value)
 		return yield(Pair[L, W]{l, w})
@@ -73,8 +70,8 @@ func (p PairRDD[K, V]) FlatMapToPair[L comparable, W any](f func(K, V) iter.Seq2
 
 type pairFlatMapToPairOp[K, V, L, W any] struct{ f func(K, V) iter.Seq2[L, W] }
 
-func (o *pairFlatMapToPairOp[K, V, L, W]) Compute(c *executor.Call, yield func(Pair[L, W]) bool) bool {
-	return (&flatMapToPairOp[Pair[K, V], L, W]{func(p Pair[K, V]) iter.Seq2[L, W] { return o.f(p.Key, p.Value) }}).Compute(c, yield)
+func (o *pairFlatMapToPairOp[K, V, L, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	return (&flatMapToPairOp[Pair[K, V], L, W]{func(p Pair[K, V]) iter.Seq2[L, W] { return o.f(p.Key, p.Value) }}).Compute(c, out)
 }
 
 // MapValues replaces each value with f of it. It keeps the partitioner.
@@ -84,7 +81,8 @@ func (p PairRDD[K, V]) MapValues[W any](f func(V) W) PairRDD[K, W] {
 
 type mapValuesOp[K, V, W any] struct{ f func(V) W }
 
-func (o *mapValuesOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, W]) bool) bool {
+func (o *mapValuesOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, W]) bool)
 	return executor.Read(c, 0, func(p Pair[K, V]) bool { return yield(Pair[K, W]{p.Key, o.f(p.Value)}) })
 }
 
@@ -95,7 +93,8 @@ func (p PairRDD[K, V]) FlatMapValues[W any](f func(V) iter.Seq[W]) PairRDD[K, W]
 
 type flatMapValuesOp[K, V, W any] struct{ f func(V) iter.Seq[W] }
 
-func (o *flatMapValuesOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, W]) bool) bool {
+func (o *flatMapValuesOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[K, W]) bool)
 	var key K
 	return (&flatMapOp[Pair[K, V], W]{func(p Pair[K, V]) iter.Seq[W] {
 		key = p.Key
@@ -107,14 +106,8 @@ func (o *flatMapValuesOp[K, V, W]) Compute(c *executor.Call, yield func(Pair[K, 
 //
 //go:noinline
 func (p PairRDD[K, V]) Filter(f func(K, V) bool) PairRDD[K, V] {
-	p.h = p.h.filtered("Filter", &pairFilterOp[K, V]{f})
+	p.h = p.h.filter(new(pairType[K, V]), f)
 	return p
-}
-
-type pairFilterOp[K, V any] struct{ f func(K, V) bool }
-
-func (o *pairFilterOp[K, V]) Compute(c *executor.Call, yield func(Pair[K, V]) bool) bool {
-	return executor.Read(c, 0, func(p Pair[K, V]) bool { return !o.f(p.Key, p.Value) || yield(p) })
 }
 
 // Process is [RDD.Process] for pairs.
@@ -126,7 +119,8 @@ type pairProcessOp[K, V, L, W any] struct {
 	f func(*Task, K, V, func(L, W)) error
 }
 
-func (o *pairProcessOp[K, V, L, W]) Compute(c *executor.Call, yield func(Pair[L, W]) bool) bool {
+func (o *pairProcessOp[K, V, L, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[L, W]) bool)
 	gate := c.NewGate(c.Log())
 	defer gate.Close()
 	t, each := &Task{c}, emitThrough(gate, yield)
@@ -148,7 +142,8 @@ type pairMapPartitionsOp[K, V, L, W any] struct {
 	f func(*Task, iter.Seq2[K, V], func(L, W) bool) error
 }
 
-func (o *pairMapPartitionsOp[K, V, L, W]) Compute(c *executor.Call, yield func(Pair[L, W]) bool) bool {
+func (o *pairMapPartitionsOp[K, V, L, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Pair[L, W]) bool)
 	gate := c.OpenGate()
 	defer gate.Close()
 	each := emitThrough(gate, yield)

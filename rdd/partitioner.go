@@ -41,8 +41,17 @@ func hashPartition(key codec.Values, n int) int {
 
 // PartitionWith has a keyed operation use p.
 func PartitionWith[K comparable](p Partitioner[K]) Option {
-	return partitionWith(p, reflect.TypeFor[K]())
+	return partitionWith(&customPartitioner[K]{p})
 }
+
+// customPartitioner is the [operator.CustomPartitioner] for keys of type K.
+type customPartitioner[K comparable] struct{ users Partitioner[K] }
+
+func (p *customPartitioner[K]) Partition(key codec.Values) int {
+	return p.users.Partition(codec.Slice[K](key)[0])
+}
+
+func (p *customPartitioner[K]) User() (any, reflect.Type) { return p.users, reflect.TypeFor[K]() }
 
 // chosenPartitioner is the value of [PartitionWith].
 type chosenPartitioner struct {
@@ -50,16 +59,15 @@ type chosenPartitioner struct {
 	key reflect.Type
 }
 
-// anyPartitioner is a [Partitioner] of any key.
-type anyPartitioner interface{ NumPartitions() int }
-
-func partitionWith(p anyPartitioner, key reflect.Type) Option {
+func partitionWith(custom operator.CustomPartitioner) Option {
+	users, key := custom.User()
+	p, _ := users.(interface{ NumPartitions() int })
 	if p == nil {
 		return Option{kind: partitionWithOption, err: errors.New("the partitioner is nil")}
 	}
 	chosen := &shuffle.Partitioner{N: p.NumPartitions()}
 	if _, isHash := p.(interface{ hashes() }); !isHash {
-		chosen.Custom = p
+		chosen.Custom = custom
 	}
 	return Option{partitionWithOption, chosenPartitioner{chosen, key}, operator.CheckPartitions(chosen.N)}
 }
@@ -111,13 +119,13 @@ func (opts options) allowKeyed(kinds ...optionKind) error {
 //
 //go:noinline
 func (p PairRDD[K, V]) PartitionBy(part Partitioner[K]) PairRDD[K, V] {
-	p.h = p.h.partitionBy("PartitionBy", part, new(pairType[K, V]), false)
+	p.h = p.h.partitionBy("PartitionBy", &customPartitioner[K]{part}, new(pairType[K, V]), false)
 	return p
 }
 
 //go:noinline
-func (h handle) partitionBy(operation string, part anyPartitioner, pairs operator.PairType, sorted bool) handle {
-	key, _ := operator.Fields(pairs)
-	opts := options{partitionWith(part, key.Reflect())}
+func (h handle) partitionBy(operation string, part operator.CustomPartitioner, records looper, sorted bool) handle {
+	pairs := loopedPairs{records}
+	opts := options{partitionWith(part)}
 	return h.byKey(operation, operator.PartitionBy(pairs, sorted), opts, opts.allowKeyed())
 }

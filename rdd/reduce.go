@@ -14,28 +14,28 @@ import (
 //
 //go:noinline
 func (r RDD[T]) Reduce(ctx context.Context, f func(T, T) T) (T, error) {
-	return firstOf[T](r.h.reduce(ctx, "Reduce", new(recordLooper[T]), nil, f))
+	return firstOf[T](r.h.reduce(ctx, "Reduce", nil, f))
 }
 
 // Reduce is [RDD.Reduce] for pairs.
 //
 //go:noinline
 func (p PairRDD[K, V]) Reduce(ctx context.Context, f func(a, b Pair[K, V]) Pair[K, V]) (Pair[K, V], error) {
-	return firstOf[Pair[K, V]](p.h.reduce(ctx, "Reduce", new(pairType[K, V]), nil, f))
+	return firstOf[Pair[K, V]](p.h.reduce(ctx, "Reduce", nil, f))
 }
 
 // Fold is like Reduce, but starts each partition, and then their merging, from zero(). Of no records it returns a merge of zeros.
 //
 //go:noinline
 func (r RDD[T]) Fold(ctx context.Context, zero func() T, f func(T, T) T) (T, error) {
-	return firstOf[T](r.h.reduce(ctx, "Fold", new(recordLooper[T]), zero, f))
+	return firstOf[T](r.h.reduce(ctx, "Fold", zero, f))
 }
 
 // Fold is [RDD.Fold] for pairs.
 //
 //go:noinline
 func (p PairRDD[K, V]) Fold(ctx context.Context, zero func() Pair[K, V], f func(a, b Pair[K, V]) Pair[K, V]) (Pair[K, V], error) {
-	return firstOf[Pair[K, V]](p.h.reduce(ctx, "Fold", new(pairType[K, V]), zero, f))
+	return firstOf[Pair[K, V]](p.h.reduce(ctx, "Fold", zero, f))
 }
 
 // Aggregate adds each partition's records to zero(), then merges the partitions into zero(), all in order.
@@ -75,8 +75,8 @@ func addAll[T, A any](c *executor.Call, sum *operator.Sum, add func(A, T) A) {
 // reduce is [handle.fold] for a total that has the type of the records.
 //
 //go:noinline
-func (h handle) reduce(ctx context.Context, name string, records looper, zero, f any) (codec.Values, error) {
-	return h.fold(ctx, name, reducer{records, f}, zero, f)
+func (h handle) reduce(ctx context.Context, name string, zero, f any) (codec.Values, error) {
+	return h.fold(ctx, name, reducer{h.looper(), f}, zero, f)
 }
 
 // fold runs an [operator.Fold], whose fields its arguments are.

@@ -22,7 +22,7 @@ func (o *owner) broadcast(encoded []byte, err error) *shared.Broadcast {
 	if err != nil {
 		err = plan.NewOrigin("Broadcast").Blame(err)
 	}
-	return o.app.Driver.Shared.NewBroadcast(func() ([]byte, error) { return encoded, err })
+	return o.app.Shared.NewBroadcast(func() ([]byte, error) { return encoded, err })
 }
 
 // Value returns the value, which all tasks of a process share and none may change. It panics after Destroy.
@@ -72,7 +72,7 @@ func (c *Context) Counter(name string) Accumulator[int64] {
 // and return its first argument. Partitions are merged in order, so the total does not depend on timing.
 func (c *Context) Accumulator[T any](name string, zero func() T, merge func(T, T) T) Accumulator[T] {
 	state := &shared.Accumulator{Name: name, Merger: &merging[T]{zero, merge}}
-	return Accumulator[T]{c.app.Driver.Shared.AddAccumulator(state), zero, merge}
+	return Accumulator[T]{c.app.Shared.AddAccumulator(state), zero, merge}
 }
 
 // merging is a [shared.Merger].

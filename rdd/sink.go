@@ -7,7 +7,6 @@ import (
 	"iter"
 
 	"github.com/hibana-go/hibana/internal/engine/action"
-	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/operator"
 	"github.com/hibana-go/hibana/internal/task"
 )
@@ -31,29 +30,7 @@ type Sink[T any] interface {
 //
 //go:noinline
 func (r RDD[T]) SaveTo(ctx context.Context, s Sink[T]) error {
-	return r.h.saveTo(ctx, s, &sinkWriter[T]{s})
-}
-
-type sinkWriter[T any] struct{ sink Sink[T] }
-
-func (w *sinkWriter[T]) write(t *Task, gate *task.Gate) (any, error) {
-	return w.sink.Write(t, inputOf[T](t.call, gate, 0))
-}
-
-// writeFunc is the typed half of SaveTo.
-type writeFunc interface {
-	write(t *Task, gate *task.Gate) (receipt any, err error)
-}
-
-// gatedWriter is an [operator.PartitionWriter].
-type gatedWriter struct{ f writeFunc }
-
-func (w gatedWriter) Write(c *executor.Call) any {
-	gate := c.OpenGate()
-	defer gate.Close()
-	receipt, err := w.f.write(&Task{c}, gate)
-	gate.Returned(err)
-	return receipt
+	return r.h.saveTo(ctx, new(recordType[T]), s)
 }
 
 // committer is the part of a [Sink] that runs on the driver.
@@ -63,7 +40,7 @@ type committer interface {
 }
 
 //go:noinline
-func (h handle) saveTo(ctx context.Context, sink committer, f writeFunc) (err error) {
+func (h handle) saveTo(ctx context.Context, records looper, sink committer) (err error) {
 	const name = "SaveTo"
 	if sink == nil {
 		return h.act(ctx, name, errors.New("the sink is nil"), nil)
@@ -77,7 +54,7 @@ func (h handle) saveTo(ctx context.Context, sink committer, f writeFunc) (err er
 			err = errors.Join(err, fmt.Errorf("aborting the save: %w", failure))
 		}
 	}()
-	receipts, err := ask(ctx, h, name, nil, func(a *action.Action) ([]any, error) { return operator.WritePartitions(a, gatedWriter{f}) })
+	receipts, err := ask(ctx, h, name, nil, func(a *action.Action) ([]any, error) { return operator.WritePartitions(a, sinkWriter{records, sink}) })
 	if err != nil {
 		return err
 	}

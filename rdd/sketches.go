@@ -17,18 +17,19 @@ import (
 //
 //go:noinline
 func (r RDD[T]) Quantiles(ctx context.Context, value func(T) float64, relativeError float64, qs ...float64) ([]float64, error) {
-	return r.h.quantiles(ctx, measure{new(recordLooper[T]), value}, relativeError, qs)
+	return r.h.quantiles(ctx, value, relativeError, qs)
 }
 
 // Quantiles is [RDD.Quantiles] for pairs.
 //
 //go:noinline
 func (p PairRDD[K, V]) Quantiles(ctx context.Context, value func(Pair[K, V]) float64, relativeError float64, qs ...float64) ([]float64, error) {
-	return p.h.quantiles(ctx, measure{new(pairType[K, V]), value}, relativeError, qs)
+	return p.h.quantiles(ctx, value, relativeError, qs)
 }
 
 //go:noinline
-func (h handle) quantiles(ctx context.Context, numbers operator.Measure, relativeError float64, qs []float64) ([]float64, error) {
+func (h handle) quantiles(ctx context.Context, value any, relativeError float64, qs []float64) ([]float64, error) {
+	numbers := measure{h.looper(), value}
 	values, err := ask(ctx, h, "Quantiles", checkFunctions(numbers), func(a *action.Action) ([]float64, error) {
 		return operator.Quantiles(a, numbers, relativeError, qs)
 	})
@@ -45,7 +46,7 @@ func (h handle) quantiles(ctx context.Context, numbers operator.Measure, relativ
 //
 // Options: [Partitions], [PartitionWith].
 func (p PairRDD[K, V]) CountApproxDistinctByKey[N interface{ int64 }](relativeError float64, opts ...Option) PairRDD[K, N] {
-	return newPairRDD[K, N](p.h.countDistinctByKey(new(pairType[K, V]), new(pairType[K, sketch.Distinct]), new(pairType[K, int64]), relativeError, opts))
+	return newPairRDD[K, N](p.h.countDistinctByKey(pairsOf[K, V](), pairsOf[K, sketch.Distinct](), pairsOf[K, int64](), relativeError, opts))
 }
 
 //go:noinline

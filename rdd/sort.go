@@ -19,7 +19,8 @@ func (p PairRDD[K, V]) SortByKey(opts ...Option) PairRDD[K, V] {
 }
 
 //go:noinline
-func (h handle) sortByKey(pairs operator.PairType, opts options) handle {
+func (h handle) sortByKey(records looper, opts options) handle {
+	pairs := loopedPairs{records}
 	key, _ := operator.Fields(pairs)
 	sort, err := opts.sort()
 	return h.derive("SortByKey", sort.ByKey(pairs), cmp.Or(err, key.CheckKey()))
@@ -34,7 +35,7 @@ func (opts options) sort() (operator.Sort, error) {
 //
 //go:noinline
 func (p PairRDD[K, V]) RepartitionAndSortWithinPartitions(part Partitioner[K]) PairRDD[K, V] {
-	p.h = p.h.partitionBy("RepartitionAndSortWithinPartitions", part, new(pairType[K, V]), true)
+	p.h = p.h.partitionBy("RepartitionAndSortWithinPartitions", &customPartitioner[K]{part}, new(pairType[K, V]), true)
 	return p
 }
 
@@ -55,12 +56,12 @@ func (h handle) sortBy(order operator.Ordering, badOrder error, opts options) ha
 //
 //go:noinline
 func (r RDD[T]) SortFunc(cmp func(a, b T) int, opts ...Option) RDD[T] {
-	r.h = r.h.sortFunc(new(recordLooper[T]), cmp, opts)
+	r.h = r.h.sortFunc(cmp, opts)
 	return r
 }
 
 //go:noinline
-func (h handle) sortFunc(records looper, compare any, opts options) handle {
+func (h handle) sortFunc(compare any, opts options) handle {
 	sort, err := opts.sort()
-	return h.derive("SortFunc", sort.Func(rankFunc{records, compare}), err)
+	return h.derive("SortFunc", sort.Func(rankFunc{h.looper(), compare}), err)
 }

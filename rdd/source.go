@@ -73,7 +73,8 @@ func (o *owner) from(list func(context.Context) ([]Split, error), op plan.Operat
 
 type sourceOp[T any] struct{ source Source[T] }
 
-func (o *sourceOp[T]) Compute(c *executor.Call, yield func(T) bool) bool {
+func (o *sourceOp[T]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(T) bool)
 	gate := c.OpenGate()
 	defer gate.Close()
 	return gate.Returned(o.source.Read(&Task{c}, c.Split().(Split), emitThrough(gate, func(v T) bool {

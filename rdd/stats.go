@@ -17,18 +17,18 @@ type Stats struct {
 //
 //go:noinline
 func (r RDD[T]) Stats(ctx context.Context, value func(T) float64) (Stats, error) {
-	return r.h.stats(ctx, new(recordLooper[T]), value)
+	return r.h.stats(ctx, value)
 }
 
 // Stats is [RDD.Stats] for pairs.
 //
 //go:noinline
 func (p PairRDD[K, V]) Stats(ctx context.Context, value func(Pair[K, V]) float64) (Stats, error) {
-	return p.h.stats(ctx, new(pairType[K, V]), value)
+	return p.h.stats(ctx, value)
 }
 
-func (h handle) stats(ctx context.Context, records looper, value any) (Stats, error) {
-	numbers := measure{records, value}
+func (h handle) stats(ctx context.Context, value any) (Stats, error) {
+	numbers := measure{h.looper(), value}
 	m, err := ask(ctx, h, "Stats", checkFunctions(numbers), func(a *action.Action) (operator.Moments, error) { return operator.Stats(a, numbers) })
 	if m.Count == 0 {
 		return Stats{}, err
@@ -43,17 +43,17 @@ func (h handle) stats(ctx context.Context, records looper, value any) (Stats, er
 //
 //go:noinline
 func (r RDD[T]) Histogram(ctx context.Context, value func(T) float64, edges []float64) ([]int64, error) {
-	return r.h.histogram(ctx, new(recordLooper[T]), value, edges)
+	return r.h.histogram(ctx, value, edges)
 }
 
 // Histogram is [RDD.Histogram] for pairs.
 //
 //go:noinline
 func (p PairRDD[K, V]) Histogram(ctx context.Context, value func(Pair[K, V]) float64, edges []float64) ([]int64, error) {
-	return p.h.histogram(ctx, new(pairType[K, V]), value, edges)
+	return p.h.histogram(ctx, value, edges)
 }
 
-func (h handle) histogram(ctx context.Context, records looper, value any, edges []float64) ([]int64, error) {
-	numbers := measure{records, value}
+func (h handle) histogram(ctx context.Context, value any, edges []float64) ([]int64, error) {
+	numbers := measure{h.looper(), value}
 	return ask(ctx, h, "Histogram", checkFunctions(numbers), func(a *action.Action) ([]int64, error) { return operator.Histogram(a, numbers, edges) })
 }

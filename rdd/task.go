@@ -35,34 +35,37 @@ var errInputReused = task.Permanent(errors.New("the input iterator was used twic
 //go:noinline
 func newInput(gate *task.Gate) *task.Input { return gate.NewInput(errInputReused) }
 
-// inputOf returns a narrow input as user code gets it. It can be read once, on any goroutine.
+// inputOf returns the first input as user code gets it. It can be read once, on any goroutine.
 //
 //go:noinline
-func inputOf[T any](c *executor.Call, gate *task.Gate, input int) iter.Seq[T] {
-	in := newInput(gate)
-	return func(yield func(T) bool) {
-		in.Read(func(r *task.Reading) {
-			executor.Read(c, input, func(v T) bool {
-				r.Pause()
-				return r.Resume(yield(v))
-			})
-		})
-	}
+func inputOf[T any](c *executor.Call, gate *task.Gate) iter.Seq[T] {
+	in := newFirstInput(c, gate, new(recordType[T]))
+	return func(yield func(T) bool) { in.read(yield) }
 }
 
-// pairInputOf is [inputOf] for the one input of a PairRDD.
+// pairInputOf is [inputOf] for a PairRDD.
 //
 //go:noinline
 func pairInputOf[K, V any](c *executor.Call, gate *task.Gate) iter.Seq2[K, V] {
-	in := newInput(gate)
-	return func(yield func(K, V) bool) {
-		in.Read(func(r *task.Reading) {
-			executor.Read(c, 0, func(p Pair[K, V]) bool {
-				r.Pause()
-				return r.Resume(yield(p.Key, p.Value))
-			})
-		})
-	}
+	in := newFirstInput(c, gate, new(pairType[K, V]))
+	return func(yield func(K, V) bool) { in.read(yield) }
+}
+
+// firstInput is the untyped half of the iterator over an operator's first input.
+type firstInput struct {
+	call    *executor.Call
+	guard   *task.Input
+	records looper
+}
+
+//go:noinline
+func newFirstInput(c *executor.Call, gate *task.Gate, records looper) *firstInput {
+	return &firstInput{c, newInput(gate), records}
+}
+
+//go:noinline
+func (in *firstInput) read(yield any) {
+	in.guard.Read(func(r *task.Reading) { in.records.run(&loop{kind: inputLoop, call: in.call, yield: yield, reading: r}) })
 }
 
 // emitThrough returns an operator's output as user code gets it, guarded by a gate.

@@ -41,7 +41,8 @@ func (o *owner) textSource(operation, path string, opts options, op plan.Operato
 
 type linesOp struct{ operator.FileReader }
 
-func (o linesOp) Compute(c *executor.Call, yield func(Line) bool) bool {
+func (o linesOp) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Line) bool)
 	path := c.Split().(storage.Split).File.Path.String()
 	return o.ReadLines(c, func(lines *storage.Lines) func(string) bool {
 		return func(line string) bool {

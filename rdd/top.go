@@ -41,19 +41,19 @@ func (p PairRDD[K, V]) TakeOrdered(ctx context.Context, n int) ([]Pair[K, V], er
 //
 //go:noinline
 func (r RDD[T]) TopFunc(ctx context.Context, n int, cmp func(a, b T) int) ([]T, error) {
-	return sliceOf[T](r.h.topFunc(ctx, n, new(recordLooper[T]), cmp))
+	return sliceOf[T](r.h.topFunc(ctx, n, cmp))
 }
 
 // TopFunc is [RDD.TopFunc] for pairs.
 //
 //go:noinline
 func (p PairRDD[K, V]) TopFunc(ctx context.Context, n int, cmp func(a, b Pair[K, V]) int) ([]Pair[K, V], error) {
-	return sliceOf[Pair[K, V]](p.h.topFunc(ctx, n, new(pairType[K, V]), cmp))
+	return sliceOf[Pair[K, V]](p.h.topFunc(ctx, n, cmp))
 }
 
 //go:noinline
-func (h handle) topFunc(ctx context.Context, n int, records looper, compare any) (codec.Values, error) {
-	return h.top(ctx, "TopFunc", n, rankFunc{records, compare}, operator.Largest)
+func (h handle) topFunc(ctx context.Context, n int, compare any) (codec.Values, error) {
+	return h.top(ctx, "TopFunc", n, rankFunc{h.looper(), compare}, operator.Largest)
 }
 
 // Min returns the first of the smallest records in the natural order, or [ErrEmpty].
@@ -89,7 +89,12 @@ func (p PairRDD[K, V]) Max(ctx context.Context) (Pair[K, V], error) {
 //
 //go:noinline
 func (p PairRDD[K, V]) TopByValue(ctx context.Context, n int) ([]Pair[K, V], error) {
-	return sliceOf[Pair[K, V]](p.h.top(ctx, "TopByValue", n, operator.ByValue{Pairs: new(pairType[K, V])}, operator.Largest))
+	return sliceOf[Pair[K, V]](p.h.topByValue(ctx, n, new(pairType[K, V])))
+}
+
+//go:noinline
+func (h handle) topByValue(ctx context.Context, n int, pairs looper) (codec.Values, error) {
+	return h.top(ctx, "TopByValue", n, operator.ByValue{Pairs: loopedPairs{pairs}}, operator.Largest)
 }
 
 //go:noinline

@@ -1,18 +1,16 @@
 package rdd
 
-import "github.com/hibana-go/hibana/internal/engine/executor"
-
 // RDD is a lazy, partitioned, immutable collection of records. It is a small handle: copy it freely.
 // The zero value is not usable.
 type RDD[T any] struct {
-	_ [0]*T // forbids conversion to an RDD of another type
+	_ [0]*RDD[T] // forbids conversion to an RDD of another type
 	dataset
 }
 
 // PairRDD is an RDD of keys and values. It is to [RDD] what [iter.Seq2] is to [iter.Seq]: its
 // functions take the key and the value as two arguments, and its actions return [Pair] values.
 type PairRDD[K comparable, V any] struct {
-	_ [0]*Pair[K, V]
+	_ [0]*PairRDD[K, V]
 	dataset
 }
 
@@ -22,7 +20,7 @@ type dataset struct{ h handle }
 // newRDD gives a new handle its record type. One that is derived has its parent's until then.
 //
 //go:noinline
-func newRDD[T any](h handle) RDD[T] { return RDD[T]{dataset: h.typed(new(executor.RecordsOf[T]))} }
+func newRDD[T any](h handle) RDD[T] { return RDD[T]{dataset: h.typed(new(recordType[T]))} }
 
 //go:noinline
 func newPairRDD[K comparable, V any](h handle) PairRDD[K, V] {

@@ -7,7 +7,6 @@ import (
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/operator"
-	"github.com/hibana-go/hibana/internal/engine/plan"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -27,10 +26,11 @@ type zipPartitionsOp[T, U, W any] struct {
 	f func(*Task, iter.Seq[T], iter.Seq[U], func(W) bool) error
 }
 
-func (o *zipPartitionsOp[T, U, W]) Compute(c *executor.Call, yield func(W) bool) bool {
+func (o *zipPartitionsOp[T, U, W]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(W) bool)
 	gate := c.OpenGate()
 	defer gate.Close()
-	return gate.Returned(o.f(&Task{c}, inputOf[T](c, gate, 0), secondInputOf[U](c, gate), emitThrough(gate, yield)))
+	return gate.Returned(o.f(&Task{c}, inputOf[T](c, gate), secondInputOf[U](c, gate), emitThrough(gate, yield)))
 }
 
 // secondInputOf is [inputOf] for an input that is read while the first is open, and may be holding buffers.
@@ -60,7 +60,8 @@ func secondInputOf[U any](c *executor.Call, gate *task.Gate) iter.Seq[U] {
 
 type zipOp[T, U any] struct{}
 
-func (*zipOp[T, U]) Compute(c *executor.Call, yield func(Joined[T, U]) bool) bool {
+func (*zipOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Joined[T, U]) bool)
 	// A switch of coroutines costs as much as thirty records, so the right side comes in batches.
 	next, stop := iter.Pull(func(yield func([]U) bool) {
 		b := operator.NewRecordBatcher(c, 1, func(batch codec.Values) bool { return yield(codec.Slice[U](batch)) })
@@ -110,8 +111,7 @@ func unequalZip(partition int) error {
 //
 //go:noinline
 func (r RDD[T]) ZipWithIndex() PairRDD[int64, T] {
-	n := new(operator.Numbering)
-	return newPairRDD[int64, T](r.h.number("ZipWithIndex", &numberOp[T]{n}, n, true))
+	return newPairRDD[int64, T](r.h.number("ZipWithIndex", new(recordType[T]), true))
 }
 
 // ZipWithUniqueID returns record i of partition k under the id i*n+k, where n is the number of partitions.
@@ -119,20 +119,13 @@ func (r RDD[T]) ZipWithIndex() PairRDD[int64, T] {
 //
 //go:noinline
 func (r RDD[T]) ZipWithUniqueID() PairRDD[int64, T] {
-	n := new(operator.Numbering)
-	return newPairRDD[int64, T](r.h.number("ZipWithUniqueID", &numberOp[T]{n}, n, false))
+	return newPairRDD[int64, T](r.h.number("ZipWithUniqueID", new(recordType[T]), false))
 }
 
 //go:noinline
-func (h handle) number(operation string, op plan.Operator, n *operator.Numbering, consecutive bool) handle {
-	return h.derive(operation, n.Define(op, consecutive), nil)
-}
-
-type numberOp[T any] struct{ numbering *operator.Numbering }
-
-func (o *numberOp[T]) Compute(c *executor.Call, yield func(Pair[int64, T]) bool) bool {
-	ids := o.numbering.IDs(c)
-	return ids.Finish(executor.Read(c, 0, func(v T) bool { return yield(Pair[int64, T]{ids.Next(), v}) }))
+func (h handle) number(operation string, records looper, consecutive bool) handle {
+	n := new(operator.Numbering)
+	return h.derive(operation, n.Define(numberOp{records, n}, consecutive), nil)
 }
 
 // Cartesian returns every combination of a record of r and one of o: none if either is empty.
@@ -145,7 +138,8 @@ func (r RDD[T]) Cartesian[U any, J interface{ Joined[T, U] }](o RDD[U]) RDD[J] {
 type cartesianOp[T, U any] struct{ inputs operator.Cartesian }
 
 //go:noinline
-func (o *cartesianOp[T, U]) Compute(c *executor.Call, yield func(Joined[T, U]) bool) bool {
+func (o *cartesianOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(Joined[T, U]) bool)
 	return o.inputs.Read(c, func(left, rights codec.Values) bool {
 		t := codec.Slice[T](left)[0]
 		for _, u := range codec.Slice[U](rights) {

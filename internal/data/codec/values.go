@@ -23,7 +23,16 @@ func ValuesOf[T any](s []T) Values {
 	return Values{TypeOf(reflect.TypeOf(s).Elem()), unsafe.Pointer(unsafe.SliceData(s)), len(s), cap(s)}
 }
 
+// ValueAt views the variable that pointer points to as one value. Unlike [ValuesOf], it needs no code for each type.
+func ValueAt(pointer any) Values {
+	p := reflect.ValueOf(pointer)
+	return Values{TypeOf(p.Type().Elem()), p.UnsafePointer(), 1, 1}
+}
+
 // Slice views Values as a slice. It panics if their type is not T.
+// Inlining it would save one call, and add a fiftieth to the time that a job takes to compile.
+//
+//go:noinline
 func Slice[T any](v Values) []T {
 	if v.typ != nil {
 		_ = v.typ.nilPointer.(*T)

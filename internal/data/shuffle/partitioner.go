@@ -13,7 +13,7 @@ import (
 type Partitioner struct {
 	N      int
 	Ranges *Ranges
-	// Custom is the user's partitioner, whose type depends on the key's.
+	// Custom holds the user's partitioner, whose type depends on the key's.
 	Custom any
 }
 

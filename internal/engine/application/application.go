@@ -19,6 +19,7 @@ import (
 	"github.com/hibana-go/hibana/internal/cluster"
 	"github.com/hibana-go/hibana/internal/conf"
 	"github.com/hibana-go/hibana/internal/data/memory"
+	"github.com/hibana-go/hibana/internal/data/shared"
 	"github.com/hibana-go/hibana/internal/engine/driver"
 	"github.com/hibana-go/hibana/internal/engine/driver/local"
 	"github.com/hibana-go/hibana/internal/engine/driver/remote"
@@ -40,7 +41,8 @@ type Application struct {
 	Master   cluster.Master
 	Stores   *storage.Stores
 	Graph    *plan.Graph
-	Driver   *driver.Driver
+	Driver   Driver
+	Shared   *shared.Registry
 	// Memory is the limit of each executor.
 	Memory int64
 
@@ -50,11 +52,31 @@ type Application struct {
 	log     *slog.Logger
 	limits  memory.Limits
 	scratch scratch.Set
-	monitor ui.Monitor
+	monitor monitor
 	files   files
 	close   sync.Once
 	// backend is nil until the executors have been asked for. The web UI may look at it before that.
 	backend atomic.Value
+}
+
+// Driver is what runs an application's jobs: a [driver.Driver]. It and monitor are interfaces because Go compiles,
+// in every program, the generic code of all the types that an Application's fields lead to.
+type Driver interface {
+	NewAction() task.ActionID
+	Run(context.Context, driver.Job) ([][]byte, error)
+	EndAction(task.ActionID)
+	MapOutputs(task.ShuffleID) (outputs []task.MapOutput, version int)
+	Abort(error)
+	Err() error
+	Emit(event.Event)
+	EndedJobs() event.JobCounts
+	FlushNotices()
+}
+
+// monitor is a [ui.Monitor] that has started.
+type monitor interface {
+	URLs() (public, owner string)
+	Close()
 }
 
 // backend is what an application needs of a [driver.Backend] besides what its driver does.
@@ -77,19 +99,24 @@ func Start(ctx context.Context, settings conf.Values, log *slog.Logger) (*Applic
 		id: fmt.Sprintf("app-%s-%s", time.Now().UTC().Format("20060102150405"), strings.ToLower(rand.Text()[:8])),
 	}
 	a.Memory, a.limits = sizeExecutors(settings, master)
-	err = a.monitor.Start(ctx, ui.Application{ID: a.id, Settings: settings, Stores: a.Stores, Log: log, Inspect: a.inspect})
-	a.log, a.Stores.Log = a.monitor.Log, a.monitor.Log
+	monitor := new(ui.Monitor)
+	err = monitor.Start(ctx, ui.Application{ID: a.id, Settings: settings, Stores: a.Stores, Log: log, Inspect: a.inspect})
+	a.monitor, a.log, a.Stores.Log = monitor, monitor.Log, monitor.Log
 	for _, warning := range settings.Warnings() {
 		a.log.Warn(warning)
 	}
-	a.Driver = driver.New(a.driverConfig(ctx, err == nil))
-	a.Graph = plan.NewGraph(a.Driver)
+	cfg := a.driverConfig(ctx)
+	if err == nil && monitor.Listens() {
+		cfg.Listener, cfg.ShowAccumulators = monitor, monitor.Records()
+	}
+	d := driver.New(cfg)
+	a.Driver, a.Shared, a.Graph = d, d.Shared, plan.NewGraph(d)
 	if err == nil {
 		a.Driver.Emit(&event.ApplicationStart{ID: a.id, Name: a.name(), Master: conf.Master.Get(settings), Settings: settings.Given()})
 		err = a.addConfiguredFiles(ctx)
 	}
 	if err == nil {
-		err = a.startExecutors(ctx)
+		err = startExecutors(ctx, a, d)
 	}
 	if err != nil {
 		return nil, errors.Join(err, a.Close(err))
@@ -101,7 +128,7 @@ func (a *Application) name() string {
 	return cmp.Or(conf.AppName.Get(a.Settings), filepath.Base(os.Args[0]))
 }
 
-func (a *Application) driverConfig(ctx context.Context, monitored bool) driver.Config {
+func (a *Application) driverConfig(ctx context.Context) driver.Config {
 	cfg := driver.Config{
 		Scheduler: scheduler.NewConfig(a.Settings), Log: a.log,
 		MaxResultSize: conf.MaxResultSize.Get(a.Settings), MaxWaitingResults: min(32<<20, a.Memory/16),
@@ -111,20 +138,17 @@ func (a *Application) driverConfig(ctx context.Context, monitored bool) driver.C
 		cfg.Scheduler.ProcessWait, cfg.Scheduler.NodeWait = 0, 0
 		cfg.Scheduler.WholePartitions = local.CopierOf(ctx) != nil
 	}
-	if monitored && a.monitor.Listens() {
-		cfg.Listener, cfg.ShowAccumulators = &a.monitor, a.monitor.Records()
-	}
 	return cfg
 }
 
-func (a *Application) startExecutors(ctx context.Context) error {
+func startExecutors(ctx context.Context, a *Application, d *driver.Driver) error {
 	if a.Master.Kind == cluster.Local {
 		cfg := executor.Config{Memory: a.Memory, Limits: a.limits, Dirs: a.scratch.Paths(), Settings: a.Settings, Log: a.log, Stores: a.Stores}
-		a.backend.Store(local.Start(ctx, a.Driver, cfg, a.Master.Cores, a.files.localPath))
+		a.backend.Store(local.Start(ctx, d, cfg, a.Master.Cores, a.files.localPath))
 		return nil
 	}
 	publicURL, _ := a.monitor.URLs()
-	started, err := remote.Start(ctx, a.Driver, remote.Config{
+	started, err := remote.Start(ctx, d, remote.Config{
 		Master: a.Master, Limits: a.limits, File: a.files.original,
 		Application: cluster.Application{
 			ID: a.id, Name: a.name(), Cores: conf.ExecutorCores.Get(a.Settings), Memory: a.Memory, UIURL: publicURL, Settings: a.Settings, Log: a.log,

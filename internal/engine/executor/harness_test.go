@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -107,8 +108,12 @@ func (o textOp) Compute(c *Call, yield func(codec.Values) bool) bool {
 	return !slices.ContainsFunc([]byte(o(c)), func(b byte) bool { return !yield(codec.ValuesOf([]byte{b})) })
 }
 
+type byteRecords struct{}
+
+func (byteRecords) Reflect() reflect.Type { return reflect.TypeFor[byte]() }
+
 func nodeOf(op textOp) *plan.Node {
-	return &plan.Node{ID: 1, Records: new(RecordsOf[byte]), Layout: plan.Layout{Partitions: 1, Op: op}}
+	return &plan.Node{ID: 1, Records: byteRecords{}, Layout: plan.Layout{Partitions: 1, Op: op}}
 }
 
 func persisted(n *plan.Node) *plan.Node {

@@ -1,19 +1,21 @@
 package executor
 
 import (
-	"reflect"
-
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/plan"
 )
 
-// Op computes a partition of an RDD whose records have type T. Implementations are structs of
+// Op computes a partition of an RDD, record by record. Implementations are structs of
 // users' functions and plain data, never closures of generic code, so that they can be shipped.
-type Op[T any] interface {
+type Op interface {
 	// Compute passes the records to yield until that returns false, and reports whether it reached the end.
-	Compute(c *Call, yield func(T) bool) bool
+	Compute(c *Call, yield Yield) bool
 }
+
+// Yield is a func(T) bool, where T is the record type of the operator's RDD. If Op had that
+// as a type parameter, Go would compile more for every type of record that a program mentions.
+type Yield any
 
 // UntypedOp is like an [Op], but is compiled once for all record types. That matters because Go compiles
 // every method of RDD[T], and all the generic code it reaches, for each T that a program mentions.
@@ -30,48 +32,30 @@ type Sink interface {
 // Records is the [plan.Records] of every RDD. It also lets untyped code run an [Op] of its type.
 type Records interface {
 	plan.Records
-	// Lend calls [Lend] with the type of the records.
-	Lend(l *Loan) bool
+	// Lend returns a yield that puts each record in the loan's slot, and passes it on.
+	Lend(l *Loan) Yield
 }
-
-// RecordsOf is the [Records] of type T.
-type RecordsOf[T any] struct{}
-
-// Reflect returns T.
-func (*RecordsOf[T]) Reflect() reflect.Type { return reflect.TypeOf((*T)(nil)).Elem() } //nolint:modernize // TypeFor is two more functions for each T
-
-// Lend implements [Records].
-func (*RecordsOf[T]) Lend(l *Loan) bool { return Lend[T](l) }
 
 // A Loan is a request of untyped code for the records of an [Op].
 type Loan struct {
-	call  *Call
-	op    plan.Operator
+	// Slot points to room for one record.
+	Slot any
+
 	one   codec.Values
-	slot  any // points to the value in one
 	yield func(codec.Values) bool
 }
 
-// Lend runs the operator of a loan, and passes on its records one at a time.
-//
-//go:noinline
-func Lend[T any](l *Loan) bool {
-	slot := l.slot.(*T)
-	return l.op.(Op[T]).Compute(l.call, func(v T) bool {
-		*slot = v
-		return l.yield(l.one)
-	})
-}
+// Pass lends the record in a loan's slot, and reports whether more are wanted.
+// It is a function because Go would not inline a method in a user's package.
+func Pass(l *Loan) bool { return l.yield(l.one) }
 
 // Read passes the same partition of a narrow input to yield, and reports whether it reached the end.
 // It takes the partition from the cache, or else computes it.
+//
+//go:noinline
 func Read[T any](c *Call, input int, yield func(T) bool) bool {
 	parent := c.parent(input, c.Partition)
-	if op, ok := parent.directOp().(Op[T]); ok {
-		return parent.finish(op.Compute(parent, yield))
-	}
-	parent.tracksCursor = true
-	return parent.read(func(batch codec.Values) bool {
+	return parent.readEither(yield, func(batch codec.Values) bool {
 		records := codec.Slice[T](batch)
 		for i := range records {
 			parent.cursor = i
@@ -81,6 +65,17 @@ func Read[T any](c *Call, input int, yield func(T) bool) bool {
 		}
 		return true
 	})
+}
+
+// readEither passes the records to typed if they come straight from an [Op], and otherwise to untyped, which keeps the cursor.
+//
+//go:noinline
+func (c *Call) readEither(typed Yield, untyped func(codec.Values) bool) bool {
+	if op, ok := c.directOp().(Op); ok {
+		return c.finish(op.Compute(c, typed))
+	}
+	c.tracksCursor = true
+	return c.read(untyped)
 }
 
 // BatchingOp is an [Op] of pairs that can also put their keys and values straight in a shuffle's batches.
@@ -178,5 +173,5 @@ func (c *Call) compute(yield func(codec.Values) bool) bool {
 	}
 	one := c.Type().Make(1)
 	slot := one.Reflect().Index(0).Addr().Interface()
-	return c.finish(c.node.Records.(Records).Lend(&Loan{c, c.node.Op, one, slot, yield}))
+	return c.finish(c.node.Op.(Op).Compute(c, c.node.Records.(Records).Lend(&Loan{slot, one, yield})))
 }

@@ -35,7 +35,8 @@ type BinaryRecordsOp struct {
 }
 
 // Compute implements [executor.Op].
-func (o BinaryRecordsOp) Compute(c *executor.Call, yield func([]byte) bool) bool {
+func (o BinaryRecordsOp) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func([]byte) bool)
 	split := c.Split().(storage.Split)
 	records, err := c.Stores().OpenRecords(c.Context(), split, o.Size)
 	if err != nil {

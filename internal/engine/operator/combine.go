@@ -31,7 +31,7 @@ func (o combineOp) Drain(c *executor.Call) []byte {
 		add, _ := o.how.Folds(c)
 		out := pairFormat(c, o.out)
 		out.EncodedKeysSuffice = c.Partitioner().Custom == nil
-		out.Precombine(add, readPairs(c, o.in, 0).Decoded, writePairs(c, o.out, w, out))
+		out.Precombine(add, readPairs(c, o.in, 0).Decoded, writePairs(c, w, out))
 	})
 	return nil
 }

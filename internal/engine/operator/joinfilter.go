@@ -80,7 +80,7 @@ func (s filteringWriter) Drain(c *executor.Call) []byte {
 	}
 	c.WriteShuffle(func(w *shuffle.Writer) {
 		in := readPairs(c, s.pairs, 0)
-		dropped, paused := filter.Apply(in.Decoded, writePairs(c, s.pairs, w, in.Format))
+		dropped, paused := filter.Apply(in.Decoded, writePairs(c, w, in.Format))
 		if dropped {
 			c.Chose(choseFilter)
 		}

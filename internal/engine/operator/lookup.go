@@ -24,7 +24,7 @@ func Lookup(a *action.Action, pairs PairType, key codec.Values) (none codec.Valu
 	case p.Custom == nil:
 		job.Partitions = []int{p.Of(sink.key)}
 	default:
-		partition, err := customPartition(pairs, p, key)
+		partition, err := customPartition(p, key)
 		if err != nil {
 			return none, a.Blame(err)
 		}

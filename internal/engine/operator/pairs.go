@@ -18,10 +18,16 @@ type PairType interface {
 	Reflect() reflect.Type
 	// Unzip reads the pairs of a narrow input into a batcher's keys and values.
 	Unzip(c *executor.Call, input int, b *shuffle.Batcher) bool
-	// Zip is the reverse: it sets each of pairs to a key and a value of r.
-	Zip(pairs codec.Values, r *shuffle.Records)
-	// Partition returns the partition that a user's partitioner gives a key. It reports false if that takes another type of key.
-	Partition(custom any, key codec.Values) (int, bool)
+	// NewZip returns the reverse: a function that sets each of pairs to a key and a value of r.
+	NewZip() func(pairs codec.Values, r *shuffle.Records)
+}
+
+// CustomPartitioner is the typed half of a user's partitioner, and the Custom of a [shuffle.Partitioner].
+type CustomPartitioner interface {
+	// Partition returns the partition of a key.
+	Partition(key codec.Values) int
+	// User returns the user's partitioner, and the type of its keys.
+	User() (partitioner any, key reflect.Type)
 }
 
 // Fields returns the key and the value of a pair.
@@ -58,16 +64,16 @@ func encodedSide(format *shuffle.Format, in shuffle.Input) shuffle.Side {
 
 // yieldPairs returns a consumer of keys and values that passes them to yield as pairs.
 func yieldPairs(t PairType, yield func(codec.Values) bool) func(*shuffle.Records) bool {
-	batch := codec.TypeOf(t.Reflect()).Make(0)
+	batch, zip := codec.TypeOf(t.Reflect()).Make(0), t.NewZip()
 	return func(r *shuffle.Records) bool {
 		batch = batch.Refit(r.Len())
-		t.Zip(batch, r)
+		zip(batch, r)
 		return yield(batch)
 	}
 }
 
 // writePairs returns a consumer of keys and values that adds each to its partition of the task's shuffle.
-func writePairs(c *executor.Call, t PairType, w *shuffle.Writer, format *shuffle.Format) func(*shuffle.Records) bool {
+func writePairs(c *executor.Call, w *shuffle.Writer, format *shuffle.Format) func(*shuffle.Records) bool {
 	partitioner := c.Partitioner()
 	return func(r *shuffle.Records) bool {
 		b := format.Encode(r)
@@ -76,7 +82,7 @@ func writePairs(c *executor.Call, t PairType, w *shuffle.Writer, format *shuffle
 			return true
 		}
 		for i := range b.Keys {
-			partition, err := customPartition(t, partitioner, r.Keys.At(i))
+			partition, err := customPartition(partitioner, r.Keys.At(i))
 			c.Must(err)
 			w.Add(partition, b.Keys[i], b.Values[i])
 		}
@@ -85,15 +91,16 @@ func writePairs(c *executor.Call, t PairType, w *shuffle.Writer, format *shuffle
 }
 
 // customPartition returns the partition that a user's partitioner gives a key, or says what is wrong with that.
-func customPartition(t PairType, partitioner *shuffle.Partitioner, key codec.Values) (int, error) {
-	custom := partitioner.Custom
-	partition, ok := t.Partition(custom, key)
-	if !ok {
-		return 0, task.Permanent(fmt.Errorf("the partitioner %T does not take the keys of this RDD; was KeepPartitioner right?", custom))
+func customPartition(partitioner *shuffle.Partitioner, key codec.Values) (int, error) {
+	custom := partitioner.Custom.(CustomPartitioner)
+	users, keyType := custom.User()
+	if keyType != key.Type().Reflect() {
+		return 0, task.Permanent(fmt.Errorf("the partitioner %T does not take the keys of this RDD; was KeepPartitioner right?", users))
 	}
+	partition := custom.Partition(key)
 	if partition < 0 || partition >= partitioner.N {
 		return 0, task.Permanent(fmt.Errorf("the partitioner %T put the key %v in partition %d, but has only %d",
-			custom, key.Reflect().Index(0), partition, partitioner.N))
+			users, key.Reflect().Index(0), partition, partitioner.N))
 	}
 	return partition, nil
 }
@@ -104,7 +111,7 @@ type pairWriter struct{ pairs PairType }
 func (s pairWriter) Drain(c *executor.Call) []byte {
 	c.WriteShuffle(func(w *shuffle.Writer) {
 		in := readPairs(c, s.pairs, 0)
-		in.Decoded(writePairs(c, s.pairs, w, in.Format))
+		in.Decoded(writePairs(c, w, in.Format))
 	})
 	return nil
 }

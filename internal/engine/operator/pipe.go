@@ -28,7 +28,8 @@ func Pipe(argv, env []string) (plan.Definition, error) {
 
 type pipeOp struct{ argv, env []string }
 
-func (o pipeOp) Compute(c *executor.Call, yield func(string) bool) bool {
+func (o pipeOp) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(string) bool)
 	process, err := pipe.Start(c.Context(), pipe.Command{
 		Argv: append([]string{o.program(c)}, o.argv[1:]...), Env: o.env, MaxLine: c.Stores().MaxRecord(),
 		Yield: func(line string) bool {

@@ -61,7 +61,8 @@ type rangeOp struct {
 	partitions int
 }
 
-func (o rangeOp) Compute(c *executor.Call, yield func(int64) bool) bool {
+func (o rangeOp) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(int64) bool)
 	end := sliceStart(c.Partition+1, o.partitions, o.length)
 	for i := sliceStart(c.Partition, o.partitions, o.length); i < end; i++ {
 		if c.Check(); !yield(o.start + int64(i)) {

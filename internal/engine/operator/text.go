@@ -11,7 +11,8 @@ import (
 type TextOp struct{ FileReader }
 
 // Compute implements [executor.Op].
-func (o TextOp) Compute(c *executor.Call, yield func(string) bool) bool {
+func (o TextOp) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(string) bool)
 	return o.ReadLines(c, func(*storage.Lines) func(string) bool {
 		budget := c.Workspace().Budget
 		return func(line string) bool {

@@ -63,8 +63,7 @@ func (l *Layout) AddSplit(split any, hosts []string) {
 	l.Partitions++
 }
 
-// Operator is code that runs in tasks: an executor.Op, executor.UntypedOp or executor.Sink. No one interface
-// covers these, since the first depends on the record type.
+// Operator is code that runs in tasks: an executor.Op, executor.UntypedOp or executor.Sink.
 type Operator any
 
 // Traits are what the engine may assume of an operator without looking inside it.

@@ -92,7 +92,8 @@ func (s sink) Drain(c *executor.Call) []byte { return s(c) }
 // splitSource has one record: its split, as text.
 type splitSource struct{}
 
-func (splitSource) Compute(c *executor.Call, yield func(string) bool) bool {
+func (splitSource) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(string) bool)
 	return yield(fmt.Sprint(c.Split()))
 }
 
@@ -148,7 +149,8 @@ func TestWhatCannotBeUnmarshalledFailsOnlyItsTasks(t *testing.T) {
 // fetchOp yields the bytes of each frame of its shuffled input.
 type fetchOp struct{}
 
-func (fetchOp) Compute(c *executor.Call, yield func(string) bool) bool {
+func (fetchOp) Compute(c *executor.Call, out executor.Yield) bool {
+	yield := out.(func(string) bool)
 	for fetched, err := range c.Fetch(0) {
 		c.Must(err)
 		yield(string(fetched.Records()))
