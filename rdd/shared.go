@@ -15,10 +15,11 @@ type Broadcast[T any] struct{ state *shared.Broadcast }
 // Broadcast takes a snapshot of v, which follows the rules for records. If it cannot, the tasks that use it fail.
 // The value is freed once the Broadcast is unreachable.
 func (c *Context) Broadcast[T any](v T) Broadcast[T] {
-	return Broadcast[T]{c.owner().broadcast(codec.For[T]().Append(nil, &v))}
+	return Broadcast[T]{c.owner().broadcast(codec.ValueAt(&v))}
 }
 
-func (o *owner) broadcast(encoded []byte, err error) *shared.Broadcast {
+func (o *owner) broadcast(value codec.Values) *shared.Broadcast {
+	encoded, err := value.Append(nil)
 	if err != nil {
 		err = plan.NewOrigin("Broadcast").Blame(err)
 	}
