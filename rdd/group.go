@@ -59,7 +59,7 @@ type groupOp[K, V any] struct{ groups operator.Grouping }
 func (o *groupOp[K, V]) Compute(c *executor.Call, out executor.Yield) bool {
 	yield := out.(func(Pair[K, []V]) bool)
 	return o.groups.Read(c, func(format *shuffle.Format, g *shuffle.Group) bool {
-		return yield(Pair[K, []V]{codec.Slice[K](format.GroupKey(g))[0], codec.Slice[V](format.Values(g, 0))})
+		return yield(Pair[K, []V]{*codec.PointerTo(format.GroupKey(g)).(*K), codec.Slice[V](format.Values(g, 0))})
 	})
 }
 
@@ -91,7 +91,7 @@ func (o *mapGroupsOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) boo
 	return o.groups.Read(c, func(f *shuffle.Format, g *shuffle.Group) bool {
 		defer gate.Close() // before the grouper frees what another goroutine may be reading
 		format, group = f, g
-		key := codec.Slice[K](format.GroupKey(g))[0]
+		key := *codec.PointerTo(format.GroupKey(g)).(*K)
 		gate.Open()
 		w := o.f(key, values)
 		gate.Returned(nil)
@@ -114,6 +114,6 @@ type coGroupOp[K, V, W any] struct{ inputs operator.Sides }
 func (o *coGroupOp[K, V, W]) Compute(c *executor.Call, out executor.Yield) bool {
 	yield := out.(func(Pair[K, Joined[[]V, []W]]) bool)
 	return o.inputs.CoGroup(c, func(key, left, right codec.Values) bool {
-		return yield(Pair[K, Joined[[]V, []W]]{codec.Slice[K](key)[0], Joined[[]V, []W]{codec.Slice[V](left), codec.Slice[W](right)}})
+		return yield(Pair[K, Joined[[]V, []W]]{*codec.PointerTo(key).(*K), Joined[[]V, []W]{codec.Slice[V](left), codec.Slice[W](right)}})
 	})
 }

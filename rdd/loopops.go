@@ -1,7 +1,6 @@
 package rdd
 
 import (
-	"cmp"
 	"reflect"
 
 	"github.com/hibana-go/hibana/internal/data/codec"
@@ -50,7 +49,7 @@ func (m measure) Read(c *executor.Call, numbers *operator.Numbers) {
 func (r rankFunc) Comparison() func(a, b codec.Values) int {
 	l := &loop{kind: compareLoop, f: r.f}
 	r.run(l)
-	return func(a, b codec.Values) int { return cmp.Compare(l.comparison(a, b), 0) }
+	return l.comparison
 }
 
 func (o filterOp) Compute(c *executor.Call, yield executor.Yield) bool {
@@ -109,15 +108,11 @@ type reducing struct {
 }
 
 func (r reducing) Folds(c *executor.Call) (add, merge shuffle.Fold) {
-	return isolated(r.fold(c, r.zero, true), r.fold(c, nil, false))
-}
-
-func (r reducing) fold(c *executor.Call, zero any, copies bool) shuffle.Fold {
-	l := &loop{kind: foldLoop, call: c, f: r.f, batch: new(foldBatch)}
-	return func(accumulators codec.Values, known int, ids []int32, values codec.Values) {
-		*l.batch = foldBatch{accumulators, values, known, ids, zero, copies && !values.Type().PointerFree()}
-		r.values.run(l)
-	}
+	hasPointers := !codec.TypeOf(loopedRecords{r.values}.Reflect()).PointerFree()
+	adding, merging := &loop{kind: foldLoop, call: c, f: r.f, zero: r.zero, copies: hasPointers}, &loop{kind: foldLoop, f: r.f}
+	r.values.run(adding)
+	r.values.run(merging)
+	return isolated(adding.fold, merging.fold)
 }
 
 // loopedPairs is the [operator.PairType] of a looper of pairs.

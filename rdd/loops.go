@@ -26,7 +26,9 @@ type loop struct {
 	whole      *wholePartition
 	reading    *task.Reading
 	ids        *operator.IDs
-	batch      *foldBatch
+	fold       shuffle.Fold
+	zero       any
+	copies     bool
 	input      int
 	batcher    *shuffle.Batcher
 	unzipped   *shuffle.Records
@@ -50,7 +52,8 @@ const (
 
 	// These are only for a recordType.
 	numberLoop // yields each record with the next of ids
-	foldLoop   // folds batch with f
+	// foldLoop sets fold to f. Without zero, an accumulator starts as its first value, or with copies as a deep copy of that.
+	foldLoop
 
 	// These are only for a pairType.
 	keysLoop
@@ -89,7 +92,9 @@ func runLoop[T any](l *loop) bool {
 		}
 	default: // compareLoop
 		compare := l.f.(func(a, b T) int)
-		l.comparison = func(a, b codec.Values) int { return compare(codec.Slice[T](a)[0], codec.Slice[T](b)[0]) }
+		l.comparison = func(a, b codec.Values) int {
+			return max(-1, min(compare(*codec.PointerTo(a).(*T), *codec.PointerTo(b).(*T)), 1))
+		}
 	}
 	return true
 }

@@ -15,7 +15,7 @@ func (o *orderBy[T, S]) Comparison() func(a, b codec.Values) int {
 	keys := make([]S, 2)
 	first, second := codec.ValuesOf(keys), codec.ValuesOf(keys[1:])
 	return func(a, b codec.Values) int {
-		keys[0], keys[1] = o.f(codec.Slice[T](a)[0]), o.f(codec.Slice[T](b)[0])
+		keys[0], keys[1] = o.f(*codec.PointerTo(a).(*T)), o.f(*codec.PointerTo(b).(*T))
 		return first.Compare(second)
 	}
 }
@@ -24,7 +24,7 @@ func (o *orderBy[T, S]) SortKey() func(codec.Values, []byte) []byte {
 	keys := make([]S, 1)
 	key := codec.ValuesOf(keys)
 	return func(v codec.Values, dst []byte) []byte {
-		keys[0] = o.f(codec.Slice[T](v)[0])
+		keys[0] = o.f(*codec.PointerTo(v).(*T))
 		return key.AppendKey(dst)
 	}
 }

@@ -2,7 +2,6 @@ package rdd
 
 import (
 	"context"
-	"reflect"
 
 	"github.com/hibana-go/hibana/internal/data/codec"
 	"github.com/hibana-go/hibana/internal/engine/action"
@@ -14,42 +13,32 @@ import (
 //
 //go:noinline
 func (p PairRDD[K, V]) CollectAsMap(ctx context.Context) (map[K]V, error) {
-	var m map[K]V
-	err := p.h.collectMap(ctx, "CollectAsMap", &m)
-	return m, err
+	return mapOf[K, V](p.h.collect(ctx, "CollectAsMap"))
 }
 
-// collectMap sets the map that into points to.
-//
 //go:noinline
-func (h handle) collectMap(ctx context.Context, name string, into any) error {
-	pairs, err := h.collect(ctx, name)
+func mapOf[K comparable, V any](pairs codec.Values, err error) (map[K]V, error) {
 	if err != nil {
-		return err
+		return nil, err
 	}
-	all, m := operator.LastOfEachKey(pairs).Reflect(), reflect.ValueOf(into).Elem()
-	m.Set(reflect.MakeMapWithSize(m.Type(), all.Len()))
-	for i := range all.Len() {
-		m.SetMapIndex(all.Index(i).Field(0), all.Index(i).Field(1))
+	m := make(map[K]V, pairs.Len())
+	for _, p := range codec.Slice[Pair[K, V]](operator.LastOfEachKey(pairs)) {
+		m[p.Key] = p.Value
 	}
-	return nil
+	return m, nil
 }
 
 // CountByKey returns the number of pairs that each key has: an empty map if there are none.
 //
 //go:noinline
 func (p PairRDD[K, V]) CountByKey(ctx context.Context) (map[K]int64, error) {
-	var m map[K]int64
-	err := p.h.countKeys(ctx, "CountByKey", new(pairType[K, V]), new(pairType[K, int64]), &m)
-	return m, err
+	return mapOf[K, int64](p.h.countKeys(ctx, "CountByKey", new(pairType[K, V]), new(pairType[K, int64])))
 }
 
 // CountBy returns the number of records that key gives each of its results: an empty map if there are none.
 func (r RDD[T]) CountBy[K comparable](ctx context.Context, key func(T) K) (map[K]int64, error) {
 	keys := r.h.mapped("CountBy", &countByOp[T, K]{key}).typed(new(pairType[K, struct{}]))
-	var m map[K]int64
-	err := keys.h.countKeys(ctx, "CountBy", new(pairType[K, struct{}]), new(pairType[K, int64]), &m)
-	return m, err
+	return mapOf[K, int64](keys.h.countKeys(ctx, "CountBy", new(pairType[K, struct{}]), new(pairType[K, int64])))
 }
 
 type countByOp[T, K any] struct{ key func(T) K }
@@ -60,8 +49,8 @@ func (o *countByOp[T, K]) Compute(c *executor.Call, out executor.Yield) bool {
 }
 
 //go:noinline
-func (h handle) countKeys(ctx context.Context, name string, in, counts looper, into any) error {
-	return h.combineByKey(name, loopedPairs{in}, loopedPairs{counts}, operator.Counter{}, nil).typed(counts).h.collectMap(ctx, name, into)
+func (h handle) countKeys(ctx context.Context, name string, in, counts looper) (codec.Values, error) {
+	return h.combineByKey(name, loopedPairs{in}, loopedPairs{counts}, operator.Counter{}, nil).typed(counts).h.collect(ctx, name)
 }
 
 // Lookup returns the values of a key, in order: an empty slice if it has none.

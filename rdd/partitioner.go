@@ -48,7 +48,7 @@ func PartitionWith[K comparable](p Partitioner[K]) Option {
 type customPartitioner[K comparable] struct{ users Partitioner[K] }
 
 func (p *customPartitioner[K]) Partition(key codec.Values) int {
-	return p.users.Partition(codec.Slice[K](key)[0])
+	return p.users.Partition(*codec.PointerTo(key).(*K))
 }
 
 func (p *customPartitioner[K]) User() (any, reflect.Type) { return p.users, reflect.TypeFor[K]() }

@@ -41,18 +41,20 @@ func (*recordType[T]) run(l *loop) bool {
 		yield := l.yield.(func(Pair[int64, T]) bool)
 		each = func(v T) bool { return yield(Pair[int64, T]{l.ids.Next(), v}) }
 	case foldLoop:
-		b, add := l.batch, l.f.(func(T, T) T)
-		zero, _ := b.zero.(func() T)
-		accumulators, values := codec.Slice[T](b.accumulators)[:b.known], codec.Slice[T](b.values)[:len(b.ids)]
-		for i, id := range b.ids {
-			switch {
-			case uint(id) < uint(len(accumulators)):
-				accumulators[id] = add(accumulators[id], values[i])
-			case zero != nil:
-				accumulators = append(accumulators, add(zero(), values[i]))
-			default:
-				if accumulators = append(accumulators, values[i]); b.copies {
-					l.detach(id)
+		add := l.f.(func(T, T) T)
+		zero, _ := l.zero.(func() T)
+		l.fold = func(all codec.Values, known int, ids []int32, batch codec.Values) {
+			accumulators, values := codec.Slice[T](all)[:known], codec.Slice[T](batch)[:len(ids)]
+			for i, id := range ids {
+				switch {
+				case uint(id) < uint(len(accumulators)):
+					accumulators[id] = add(accumulators[id], values[i])
+				case zero != nil:
+					accumulators = append(accumulators, add(zero(), values[i]))
+				default:
+					if accumulators = append(accumulators, values[i]); l.copies {
+						detach(l.call, all, id)
+					}
 				}
 			}
 		}
@@ -63,15 +65,5 @@ func (*recordType[T]) run(l *loop) bool {
 	return executor.Read(l.call, 0, each)
 }
 
-// foldBatch has the arguments of a shuffle.Fold, and says how an accumulator starts.
-type foldBatch struct {
-	accumulators, values codec.Values
-	known                int
-	ids                  []int32
-	// Without zero, an accumulator starts as the first value, or as a deep copy of it if copies is set.
-	zero   any
-	copies bool
-}
-
 //go:noinline
-func (l *loop) detach(id int32) { l.call.Must(l.batch.accumulators.At(int(id)).Detach()) }
+func detach(c *executor.Call, all codec.Values, id int32) { c.Must(all.At(int(id)).Detach()) }

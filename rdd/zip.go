@@ -141,7 +141,7 @@ type cartesianOp[T, U any] struct{ inputs operator.Cartesian }
 func (o *cartesianOp[T, U]) Compute(c *executor.Call, out executor.Yield) bool {
 	yield := out.(func(Joined[T, U]) bool)
 	return o.inputs.Read(c, func(left, rights codec.Values) bool {
-		t := codec.Slice[T](left)[0]
+		t := *codec.PointerTo(left).(*T)
 		for _, u := range codec.Slice[U](rights) {
 			if c.Check(); !yield(Joined[T, U]{t, u}) {
 				return false

@@ -41,6 +41,14 @@ func Slice[T any](v Values) []T {
 	return *(*[]T)(unsafe.Pointer(&sliceHeader{v.data, v.len, v.len}))
 }
 
+// PointerTo returns a pointer to v[0], for typed code that gets one record at a time. It is a function
+// because Go would not inline a method in a user's package.
+func PointerTo(v Values) any {
+	pointer := v.typ.nilPointer
+	(*interfaceWords)(unsafe.Pointer(&pointer)).data = v.first()
+	return pointer
+}
+
 // Reflect views the values as a slice.
 func (v Values) Reflect() reflect.Value { return reflect.SliceAt(v.typ.plan.typ, v.data, v.len) }
 
