@@ -71,11 +71,35 @@ func Read[T any](c *Call, input int, yield func(T) bool) bool {
 //
 //go:noinline
 func (c *Call) readEither(typed Yield, untyped func(codec.Values) bool) bool {
-	if op, ok := c.directOp().(Op); ok {
+	switch op := c.directOp().(type) {
+	case Op:
 		return c.finish(op.Compute(c, typed))
+	case Relay:
+		return c.finish(c.relay(op, typed, untyped))
 	}
 	c.tracksCursor = true
 	return c.read(untyped)
+}
+
+// Relay is an [UntypedOp] that only passes on some partitions of its input, so a typed reader can take them itself.
+type Relay interface {
+	// Sources returns the input's partitions that make up one of the operator's, in order.
+	Sources(partition int) []int
+}
+
+func (c *Call) relay(r Relay, typed Yield, untyped func(codec.Values) bool) bool {
+	for _, partition := range r.Sources(c.Partition) {
+		parent, more := c.parent(0, partition), false
+		if op, ok := parent.directOp().(Op); ok {
+			more = parent.finish(op.Compute(parent, typed))
+		} else {
+			more = parent.read(untyped)
+		}
+		if !more {
+			return false
+		}
+	}
+	return true
 }
 
 // BatchingOp is an [Op] of pairs that can also put their keys and values straight in a shuffle's batches.

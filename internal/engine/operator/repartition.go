@@ -41,19 +41,20 @@ func (dealOp) Compute(c *executor.Call, yield func(codec.Values) bool) bool {
 func Coalesce(n int) plan.Definition {
 	return func(_ context.Context, parents []*plan.Node) (plan.Layout, error) {
 		op := coalesceOp{from: parents[0].Partitions, to: min(n, parents[0].Partitions)}
-		return plan.Layout{Partitions: op.to, Op: op, Inputs: []plan.Input{{Parent: parents[0], Partitions: op.sources}}}, CheckPartitions(n)
+		return plan.Layout{Partitions: op.to, Op: op, Inputs: []plan.Input{{Parent: parents[0], Partitions: op.Sources}}}, CheckPartitions(n)
 	}
 }
 
 // coalesceOp cuts a number of partitions into a smaller number of runs.
 type coalesceOp struct{ from, to int }
 
-func (o coalesceOp) sources(child int) []int {
+// Sources implements [executor.Relay].
+func (o coalesceOp) Sources(child int) []int {
 	return plan.Span(int(sliceStart(child, o.to, uint64(o.from))), int(sliceStart(child+1, o.to, uint64(o.from))))
 }
 
 func (o coalesceOp) Compute(c *executor.Call, yield func(codec.Values) bool) bool {
-	for _, partition := range o.sources(c.Partition) {
+	for _, partition := range o.Sources(c.Partition) {
 		if !c.ReadPartition(0, partition, yield) {
 			return false
 		}
