@@ -17,7 +17,8 @@ GO_TEST = go test -vet=off -tags nocloud
 TESTED = go list -tags nocloud -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...
 
 # Whole programs and the random pipelines take as long as all the rest, mostly to compile, so they have a target of their own.
-PROGRAMS = /hibana/(bench|cmd|docs|examples|internal/(shell|storage/bucket)|rdd/internal/differential)
+PIPELINES = rdd/internal/differential
+PROGRAMS = /hibana/(bench|cmd|docs|examples|internal/(shell|storage/bucket)|$(PIPELINES))
 
 # The slowest packages start first.
 LIBRARY = ./rdd ./internal/storage $$($(TESTED) | grep -Ev '$(PROGRAMS)')
@@ -32,13 +33,13 @@ test: ## Test the library and its engine, with only Go
 	SWEEPS=sample $(QUICK_TEST) $(LIBRARY)
 
 test-programs: ## Test the command, the examples, the manual and random pipelines, with only Go
-	$(QUICK_TEST) ./rdd/internal/differential $$($(TESTED) | grep -E '$(PROGRAMS)')
+	$(QUICK_TEST) ./$(PIPELINES) $$($(TESTED) | grep -E '$(PROGRAMS)')
 
 test-sweeps: ## Run all the cases of the exhaustive sweeps, of which test and race run a sample
 	$(GO_TEST) ./internal/storage
 
 race: ## Run the library's tests and the random pipelines under the race detector
-	GORACE=atexit_sleep_ms=0 SWEEPS=sample $(GO_TEST) -race ./rdd/internal/differential $(LIBRARY)
+	GORACE=atexit_sleep_ms=0 SWEEPS=sample $(GO_TEST) -race ./$(PIPELINES) $(LIBRARY)
 
 vet: ## Build and vet all code, with every suite's build tag
 	go build -tags '$(TAGS)' ./...

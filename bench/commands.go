@@ -90,7 +90,7 @@ func rebuildSuite(b *bench) {
 			m = b.record("running "+shop, m, err)
 		}
 	}
-	t.add(shop+", CPU time", duration(m.seconds), b.atMost(m.seconds, 12, duration))
+	t.add(shop+", CPU time", duration(m.seconds), b.atMost(m.seconds, 10.5, duration))
 	t.print("Rebuilding a job", fmt.Sprintf("`go build` after an edit to `main.go`, with the library already compiled; best of %d runs. "+
 		"The shop is a job of about 600 lines and 15 record types, and its figure is the CPU time of all the build's processes.", b.runs))
 }

@@ -19,8 +19,6 @@ type numberRange struct {
 	first uint64
 	// nextTry is the number of entries at which a table that hashes looks at its keys again.
 	nextTry int
-	// expected is how many keys the table's last use suggests that this one will have.
-	expected int
 }
 
 // numberOf reads a key of 4 or 8 bytes as a number. Keys that are close as integers are close as numbers.
@@ -95,7 +93,7 @@ func (t *table) layOutDirectly(keys []string) bool {
 		return false
 	}
 	// A range may have three times the slots that hashing would, of which a third is room to grow.
-	widest := 2 * uint64(slotsFor(max(len(t.entries)+len(keys), t.direct.expected)))
+	widest := 2 * uint64(slotsFor(max(len(t.entries)+len(keys), t.expected)))
 	least, greatest := uint64(math.MaxUint64), uint64(0)
 	for _, key := range keys {
 		if len(key) != width {

@@ -33,7 +33,7 @@ func (f *Format) newFolder(fold Fold) *folder {
 	// A short task would spend much of its time on doubling the accumulators, so they start with the room that the last one needed.
 	const firstBytes = 8 << 10
 	table := newTable()
-	room := min(table.direct.expected+table.direct.expected/4, firstBytes/max(f.value.Size(), 1))
+	room := min(table.expected+table.expected/4, firstBytes/max(f.value.Size(), 1))
 	return &folder{
 		Format: f, fold: fold, table: table, account: f.work.Budget.Account(0),
 		accumulators: f.value.Make(room).Sub(0, 0), originals: f.key.Make(0), drained: Records{Keys: f.key.Make(0)},

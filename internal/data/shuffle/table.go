@@ -24,6 +24,8 @@ type table struct {
 	long    []byte  // keys over inlineMax
 	seeds   [2]uint64
 	direct  numberRange
+	// expected is how many keys the table's last use suggests that this one will have.
+	expected int
 	// beside is what the table's owner holds for each key, which find fetches into the cache too.
 	beside prefetch.Array
 
@@ -71,7 +73,7 @@ func (t *table) reset() {
 		t.beside = prefetch.Array{}
 		return
 	}
-	t.direct = numberRange{expected: len(t.entries)}
+	t.direct, t.expected = numberRange{}, len(t.entries)
 	slots := slotsFor(len(t.entries) / 2)
 	t.entries = append(t.entries[:0], entry{hi: (inlineMax + 1) << 56})
 	t.long, t.beside = t.long[:0], prefetch.Array{}
