@@ -5,7 +5,7 @@ import "strings"
 // Settings of what shuffles write and send.
 var (
 	ShuffleCompress = declare("spark.shuffle.compress", "true", boolean,
-		"Compress map output that goes to disk or to another machine, where that saves at least an eighth.")
+		"Compress map output that goes to disk or to another machine, where that saves at least an eighth; in local mode, two thirds, unless the codec is zstd.")
 	SpillCompress = declare("spark.shuffle.spill.compress", "true", boolean,
 		"Compress the sorted runs that tasks spill, where that saves two thirds, or an eighth with zstd.")
 	CompressionCodec = declare("spark.io.compression.codec", "snappy", compressionCodec,

@@ -9,6 +9,8 @@ import (
 type Compression struct {
 	// Output is for map output, and Spills for sorted runs.
 	Output, Spills frame.Codec
+	// StaysLocal says that no other executor will fetch the output.
+	StaysLocal bool
 }
 
 // CompressionOf reads the settings.
@@ -26,8 +28,13 @@ func CompressionOf(settings conf.Values) (c Compression) {
 	return c
 }
 
-// forRuns returns the compressor of a sorted run. A run is read once, soon, by the task that wrote it, and so mostly
-// from the page cache. S2 costs more time than that saves unless the run shrinks a lot. Whoever chose zstd wants the room.
+// A sorted run, like map output that stays local, is read back soon, and mostly from the page cache.
+// S2 then costs more time than it saves, unless the frames shrink a lot. Whoever chose zstd wants the room.
+
 func (c Compression) forRuns() frame.Compressor {
 	return frame.Compressor{Codec: c.Spills, Demanding: c.Spills == frame.S2}
+}
+
+func (c Compression) forOutput() frame.Compressor {
+	return frame.Compressor{Codec: c.Output, Demanding: c.Output == frame.S2 && c.StaysLocal}
 }

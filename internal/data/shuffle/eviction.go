@@ -15,8 +15,8 @@ type eviction struct {
 	holding *holding
 	output  *output
 	// enough is the size at which it takes no more outputs along.
-	enough int64
-	codec  frame.Codec
+	enough     int64
+	compressor frame.Compressor
 }
 
 // evictionFailure remembers that the disk took no segment. The outputs then stay in memory, so nothing is lost.
@@ -43,7 +43,7 @@ func (e eviction) run() {
 	for i, o := range outputs {
 		members[i] = o.member
 	}
-	written, err := writeSegment(e.store.NextDir(), members, e.codec, func(w *segmentWriter) error {
+	written, err := writeSegment(e.store.NextDir(), members, e.compressor, func(w *segmentWriter) error {
 		for _, ref := range newFrameIndex(frames).refs {
 			f := frames[ref.output][ref.frame]
 			if err := w.add(f.Position, int(ref.output), f.frame); err != nil {

@@ -99,12 +99,12 @@ func (w *segmentWriter) finishIndex() error {
 }
 
 // writeSegment makes a file of one segment, whose frames fill adds.
-func writeSegment(dir string, members []member, codec frame.Codec, fill func(*segmentWriter) error) (*segment, error) {
+func writeSegment(dir string, members []member, compressor frame.Compressor, fill func(*segmentWriter) error) (*segment, error) {
 	file, err := createSegmentFile(dir)
 	if err != nil {
 		return nil, err
 	}
-	w := newSegmentWriter(file, members, &frame.Compressor{Codec: codec})
+	w := newSegmentWriter(file, members, &compressor)
 	if err = fill(w); err == nil {
 		err = w.finishIndex()
 	}

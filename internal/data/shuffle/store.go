@@ -148,7 +148,7 @@ func (s *Store) addInMemory(shuffle task.ShuffleID, m member, frames []placedFra
 	h, o := s.holdingFor(shuffle), &output{member: m, size: size}
 	o.frames.Store(&frames)
 	h.outputs[m.attempt], o.place = o, h.inMemory.PushBack(o)
-	o.lease = account.Keep(size, eviction{s, h, o, work.Budget.Limit() / 4, work.Compression.Output}.run)
+	o.lease = account.Keep(size, eviction{s, h, o, work.Budget.Limit() / 4, work.Compression.forOutput()}.run)
 }
 
 // Adopt copies every output of a directory into the store, from a cursor over all their frames.
@@ -165,7 +165,7 @@ func (s *Store) Adopt(d *Directory, frames Cursor, codec frame.Codec) error {
 	if len(members) == 0 {
 		return nil
 	}
-	copied, err := writeSegment(s.NextDir(), members, codec, func(w *segmentWriter) error {
+	copied, err := writeSegment(s.NextDir(), members, frame.Compressor{Codec: codec}, func(w *segmentWriter) error {
 		for at := frames.At(); at != End; at = frames.At() {
 			f, err := frames.Take()
 			if f != nil && err == nil {

@@ -74,7 +74,7 @@ func (w *Workspace) NewWriter(partition, reducers int) *Writer {
 		bucketTable: table, work: w, member: member{w.ID, int32(partition)}, account: w.Budget.Account(0),
 		frameSize:  int(min(max(room/int64(reducers), minFrameSize), frame.TargetSize)),
 		maxOpen:    int(max(w.Limits.Buffer/2, 1<<20) / minFrameSize),
-		compressor: frame.Compressor{Codec: w.Compression.Output},
+		compressor: w.Compression.forOutput(),
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hibana-go/hibana/internal/data/shared"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/scheduler"
+	"github.com/hibana-go/hibana/internal/event"
 	"github.com/hibana-go/hibana/internal/task"
 )
 
@@ -15,7 +17,11 @@ type attempt struct {
 	job      *job // nil in a map stage
 	// killed spares the launch of a task that is killed while that order waits in its lane.
 	killed atomic.Bool
-	result executor.Result
+	// The rest is from its result.
+	value   []byte
+	metrics task.Metrics
+	updates []shared.Update
+	choices []event.Choice
 }
 
 // decide takes the scheduler's decisions until no more follow.
@@ -68,7 +74,7 @@ func (d *Driver) carryOut(decision scheduler.Decision) bool {
 			j.taskEnded()
 		}
 	case scheduler.Deliver:
-		return d.deliver(d.jobs[decision.Job], decision.Index, d.attempts[decision.Task].result.Value)
+		return d.deliver(d.jobs[decision.Job], decision.Index, d.attempts[decision.Task].value)
 	case scheduler.StageDropped:
 		if st := d.stages[decision.Stage.ID]; st != nil {
 			delete(d.stages, decision.Stage.ID)

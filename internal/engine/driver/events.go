@@ -69,7 +69,7 @@ func (d *Driver) announce(now time.Time, decision scheduler.Decision) {
 	var ended *attempt
 	if e, ok := decision.(scheduler.TaskEnded); ok {
 		ended = d.attempts[e.ID]
-		d.announceChoices(now, e.Task, ended.result.Choices)
+		d.announceChoices(now, e.Task, ended.choices)
 	}
 	d.events.add(func() {
 		if e := d.eventOf(decision, ended); e != nil {
@@ -99,9 +99,9 @@ func (d *Driver) eventOf(decision scheduler.Decision, ended *attempt) event.Even
 		}
 	case scheduler.TaskEnded:
 		if e.Err == nil && d.cfg.ShowAccumulators {
-			d.sums.add(e.Stage.ID, ended.result.Updates, d.Shared)
+			d.sums.add(e.Stage.ID, ended.updates, d.Shared)
 		}
-		return &event.TaskEnd{Task: e.ID, Outcome: outcomeOf(e.Err, e.Killed), Metrics: ended.result.Metrics, Failure: FailureOf(e.Err)}
+		return &event.TaskEnd{Task: e.ID, Outcome: outcomeOf(e.Err, e.Killed), Metrics: ended.metrics, Failure: FailureOf(e.Err)}
 	case scheduler.StagePlanned:
 		return &event.StagePlanned{Job: e.Job, Stage: describeStage(e.Stage)}
 	case scheduler.StageSkipped:

@@ -56,7 +56,8 @@ func (d *Driver) taskEnded(now time.Time, r *executor.Result, fault scheduler.Fa
 	if a == nil {
 		return
 	}
-	a.result, d.executors[a.executor] = *r, now
+	a.value, a.metrics, a.updates, a.choices = r.Value, r.Metrics, r.Updates, r.Choices
+	d.executors[a.executor] = now
 	for _, w := range r.Warnings {
 		if !d.warned[w] {
 			d.warned[w] = true

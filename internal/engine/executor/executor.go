@@ -29,6 +29,8 @@ type Config struct {
 	Log      *slog.Logger
 	Stores   *storage.Stores
 	Remote   Remote
+	// IsAlone says that the application has no other executor.
+	IsAlone bool
 	// Done and Evicted are called on tasks' goroutines, with no lock held.
 	Done    func(Result)
 	Evicted func(block.Status)
@@ -81,6 +83,7 @@ func New(cfg Config) *Executor {
 		cfg: cfg, budget: budget, compression: shuffle.CompressionOf(cfg.Settings), memo: budget.NewMemo(), running: map[task.ID]*task.Attempt{},
 		idle: make(chan *attempt), stopping: make(chan struct{}),
 	}
+	e.compression.StaysLocal = cfg.IsAlone
 	e.openTaskLog()
 	return e
 }

@@ -42,7 +42,7 @@ type directory struct {
 func Start(ctx context.Context, d *driver.Driver, cfg executor.Config, cores int, file func(name string) (path string, err error)) *Backend {
 	b := &Backend{driver: d, file: file, directories: map[task.ShuffleID]directory{}}
 	b.copier = CopierOf(ctx)
-	cfg.ID, cfg.Remote = executorID, b
+	cfg.ID, cfg.Remote, cfg.IsAlone = executorID, b, true
 	cfg.Notify = func(n task.Notice) { d.Notice(executorID, n) }
 	cfg.Done = func(r executor.Result) { d.TasksEnded(r) }
 	cfg.Evicted = func(status block.Status) { d.BlockMoved(executorID, status) }
