@@ -4,10 +4,9 @@ import (
 	"iter"
 
 	"github.com/hibana-go/hibana/internal/data/codec"
+	"github.com/hibana-go/hibana/internal/data/shuffle"
 	"github.com/hibana-go/hibana/internal/engine/executor"
 	"github.com/hibana-go/hibana/internal/engine/operator"
-
-	"github.com/hibana-go/hibana/internal/data/shuffle"
 )
 
 // pairType is the [looper] of Pair[K, V].
