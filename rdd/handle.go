@@ -155,11 +155,19 @@ func (h handle) resolve(ctx context.Context) (*plan.Node, error) {
 // Context returns the Context that the RDD belongs to.
 //
 //go:noinline
-func (d dataset) Context() *Context {
-	if d.h.isZero() {
+func (r RDD[T]) Context() *Context { return (*Context)(r.h.ownerOrNil()) }
+
+// Context is [RDD.Context] for pairs.
+//
+//go:noinline
+func (p PairRDD[K, V]) Context() *Context { return (*Context)(p.h.ownerOrNil()) }
+
+//go:noinline
+func (h handle) ownerOrNil() *owner {
+	if h.isZero() {
 		return nil
 	}
-	return (*Context)(d.h.owner)
+	return h.owner
 }
 
 // NumPartitions returns the number of partitions, which may be 0. It lists input files but runs no job.
