@@ -14,8 +14,8 @@ import (
 //
 // For each record type that a program mentions, Go compiles four copies of every method of RDD[T] that has no
 // type parameter of its own, and all the generic code that it reaches, whether the program calls it or not.
-// So those methods leave all they can to the methods of handle, and the rest to a [loop]. They are marked
-// go:noinline, which keeps three of the copies down to one call. Generic operators have pointer receivers,
+// So those methods leave all they can to the methods of handle, and the rest to a [loop]. They are never
+// inlined, which keeps three of the copies down to one call. Generic operators have pointer receivers,
 // which need fewer copies. TestCodeForEachRecordType holds all this to a budget.
 //
 // It is nil in the zero value of an RDD.
