@@ -196,6 +196,5 @@ func (c *Call) compute(yield func(codec.Values) bool) bool {
 		return c.finish(op.Compute(c, yield))
 	}
 	one := c.Type().Make(1)
-	slot := one.Reflect().Index(0).Addr().Interface()
-	return c.finish(c.node.Op.(Op).Compute(c, c.node.Records.(Records).Lend(&Loan{slot, one, yield})))
+	return c.finish(c.node.Op.(Op).Compute(c, c.node.Records.(Records).Lend(&Loan{codec.PointerTo(one), one, yield})))
 }

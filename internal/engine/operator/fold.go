@@ -58,7 +58,7 @@ func setToResult(one codec.Values, function any, args ...reflect.Value) {
 // Drain implements [executor.Sink].
 func (f Fold) Drain(c *executor.Call) []byte {
 	s := &Sum{call: c, total: f.start(), record: c.InputType(0).Make(1)}
-	s.Total, s.Record = firstOf(s.total.At(0)).Addr().Interface(), firstOf(s.record).Addr().Interface()
+	s.Total, s.Record = codec.PointerTo(s.total.At(0)), codec.PointerTo(s.record)
 	s.isolator = codec.NewIsolator(s.total.Type(), s.record.Type())
 	s.Guarded = s.total.Len() == 0 || s.isolator != nil
 	f.Add.Read(c, s)
